@@ -12,8 +12,8 @@ ROOT = Path(__file__).resolve().parents[1]
 REAL_NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 SLIDER = """
-from probvision.course.explore import explore
-from probvision.course.figures import subplots
+from probvision.course.display import explore
+from probvision.course.display import subplots
 
 heights = [0, 1, 4]
 
@@ -29,7 +29,7 @@ _TIME_SLIDERS = """
 def _time_sliders():
     import json, time
     import numpy as np
-    from probvision.course.explore import Explorer
+    from probvision.course.display.sliders import Explorer
 
     times = {}
     for cell, explorer in Out.items():

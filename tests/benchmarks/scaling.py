@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 
 from probvision import curves, geometry, localisation, models, shape
-from probvision.course import datasets, landmark_sets, plants
+from probvision.course import datasets
+from probvision.course.datasets import landmark_sets
+from probvision.course.simulated import plants
 from probvision.detection import Cascade
 from probvision.image import resize, to_grey
 from probvision.skin import SkinModel

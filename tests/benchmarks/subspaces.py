@@ -7,7 +7,7 @@ from skimage import transform
 from sklearn import decomposition
 
 from probvision.course import datasets
-from probvision.course.landmark_sets import face_landmarks
+from probvision.course.datasets.landmark_sets import face_landmarks
 from probvision.geometry import covered, procrustes, triangulate, warp
 from probvision.image import random_crops
 from probvision.models import GPLVM, PPCA, FactorAnalyser

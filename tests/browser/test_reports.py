@@ -33,7 +33,7 @@ def test_a_reader_can_slide_fold_and_print(page, course):
         "01_line",
         text("## The $k$ slider\n\n$$" + "x + " * 60 + "1$$\n\n$" + "y + " * 60 + "1$"),
         code(SLIDER),
-        code("from probvision.course.source import show_source\nshow_source(subplots)"),
+        code("from probvision.course.display.source import show_source\nshow_source(subplots)"),
         code("answer = ...", "exercise"),
         text(SOLUTION, "solution"),
     )

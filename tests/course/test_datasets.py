@@ -88,7 +88,7 @@ def test_an_unknown_photo_lists_the_known_ones(load):
 
 
 def test_missing_data_names_the_remedy(monkeypatch, tmp_path):
-    monkeypatch.setattr(datasets, "DATA", tmp_path)
+    monkeypatch.setattr(datasets.bundled, "DATA", tmp_path)
     with pytest.raises(FileNotFoundError, match="Reinstall"):
         datasets.scenes()
 

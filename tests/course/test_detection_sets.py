@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 
 from probvision.course import datasets
-from probvision.course.detection_sets import are_right, cut_out, overlap, painted_out, zoomed
+from probvision.course.datasets.detection_sets import (
+    are_right,
+    cut_out,
+    overlap,
+    painted_out,
+    zoomed,
+)
 from probvision.detection import Detections
 
 

@@ -4,7 +4,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from probvision.course.figures import subplots
+from probvision.course.display import subplots
 from probvision.course.mime import SUMMARY
 
 

@@ -5,21 +5,22 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from probvision.course import flight_trials, flights
+from probvision.course.datasets import places
+from probvision.course.simulated import flight_trials, flights
 from probvision.geometry.homography import project
 from probvision.localisation import metres_from
 
-GROUND = flights.las_vegas()
+GROUND = places.las_vegas()
 
 
 def test_the_pictures_and_bounds_are_those_that_the_notebook_was_run_on():
-    pixels = b"".join(image.tobytes() for image in (GROUND.image, *flights.graffiti()[:2]))
+    pixels = b"".join(image.tobytes() for image in (GROUND.image, *places.graffiti()[:2]))
     assert hashlib.sha256(pixels).hexdigest()[:16] == "b0a91252cec13e3e"
     assert GROUND.bounds.tolist() == [36.1423377, -115.2338076, 36.1388277, -115.2302976]
 
 
 def test_the_graffiti_s_homography_lays_the_first_photo_on_the_second():
-    first, second, homography = flights.graffiti()
+    first, second, homography = places.graffiti()
     warped, middle = cv2.warpPerspective(first, homography, (800, 640)), np.s_[150:450, 250:500]
     assert np.corrcoef(warped[middle].ravel(), second[middle].ravel())[0, 1] > 0.9
 
@@ -39,9 +40,9 @@ def test_a_clean_photo_shows_what_its_homography_says_to_a_fraction_of_a_pixel(s
 
 def test_heading_is_clockwise_from_north_and_a_level_photo_is_square_on_the_ground():
     view = flights.Shot((600, 710), heading=90, size=(201, 151)).of(GROUND)
-    places = GROUND.to_degrees(project(view.homography, [[100, 75], [100, 25], [150, 75]]))
+    spots = GROUND.to_degrees(project(view.homography, [[100, 75], [100, 25], [150, 75]]))
     expected = [[0, 0], [13.49, 0], [0, -13.49]]  # 50 pixels of √(0.243 × 0.2996) m
-    assert metres_from(view.place, places) == pytest.approx(np.array(expected), abs=0.01)
+    assert metres_from(view.place, spots) == pytest.approx(np.array(expected), abs=0.01)
 
 
 def test_lost_satellites_spread_the_fixes_and_false_ranges_only_move_them():

@@ -12,7 +12,8 @@ from tests.notebook_tools import REAL_NOTEBOOKS, ROOT, code, write_notebook
 
 USES_EVERY_KIND_OF_FILE = """
 import probvision
-from probvision.course import datasets, figures
+from probvision.course import datasets
+from probvision.course.display import figures
 from probvision.detection import Cascade
 from probvision.skin import SkinModel
 

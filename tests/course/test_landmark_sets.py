@@ -3,7 +3,8 @@ import hashlib
 import numpy as np
 import pytest
 
-from probvision.course import datasets, landmark_sets
+from probvision.course import datasets
+from probvision.course.datasets import landmark_sets
 
 
 def test_face_landmarks_lie_on_their_own_faces():

@@ -6,8 +6,8 @@ import pytest
 
 from probvision.course.cli import main
 from probvision.course.exercises import MODULES
-from probvision.course.marking import mark
 from probvision.course.notebooks import read, tagged
+from probvision.course.teaching.marking import mark
 from tests.notebook_tools import REAL_NOTEBOOKS, code, write_notebook
 
 RIGHT = "import numpy as np\ndef log_of_sum(terms): return np.logaddexp.reduce(terms)"
@@ -55,7 +55,7 @@ def test_the_printed_solutions_pass(course):
 
 
 def test_hangs_and_crashes_cost_only_their_own_cell(course, monkeypatch):
-    monkeypatch.setattr("probvision.course.kernel.GRACE", 1.0)
+    monkeypatch.setattr("probvision.course.teaching.kernel.GRACE", 1.0)
     cells = [
         "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True: pass",
         "exit()",

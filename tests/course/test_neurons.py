@@ -5,7 +5,8 @@ import hashlib
 import numpy as np
 import pytest
 
-from probvision.course import neurons, plants
+from probvision.course.datasets import neurons
+from probvision.course.simulated import plants
 from probvision.curves import from_ground_truth, train
 from probvision.curves.learning import VARIANCES
 from probvision.curves.polylines import arc_lengths

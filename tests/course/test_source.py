@@ -1,6 +1,6 @@
 from functools import cached_property
 
-from probvision.course import source
+from probvision.course.display import source
 
 
 class Square:

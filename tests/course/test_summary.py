@@ -3,8 +3,8 @@ import pytest
 from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.patches import Ellipse, FancyArrowPatch, Polygon
 
-from probvision.course.figures import subplots
-from probvision.course.summary import fingerprint, summarise
+from probvision.course.display import subplots
+from probvision.course.display.summary import fingerprint, summarise
 
 X = np.linspace(0, 1, 36)
 Y = np.random.default_rng(1).uniform(0.1, 1, 36)

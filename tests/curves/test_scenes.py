@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probvision.course import plants
+from probvision.course.simulated import plants
 from probvision.curves import Prior, Scene, read_scene, solve, write_scene
 
 PAGE = (Path(__file__).parents[2] / "docs/curve-files.md").read_text(encoding="utf-8")

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
-from probvision.course import plants
-from probvision.course.plants import PRIOR
+from probvision.course.simulated import plants
+from probvision.course.simulated.plants import PRIOR
 from probvision.curves import (
     ROOT,
     Camera,

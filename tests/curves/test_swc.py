@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from probvision.course import plants
+from probvision.course.simulated import plants
 from probvision.curves import Skeleton, from_ground_truth, read_swc, swc, write_swc
 from probvision.curves.polylines import arc_lengths
 

@@ -5,7 +5,8 @@ from time import perf_counter
 
 import numpy as np
 
-from probvision.course import neurons, plants
+from probvision.course.datasets import neurons
+from probvision.course.simulated import plants
 from probvision.curves import as_views, from_ground_truth, rough_curve, solve, train
 from probvision.curves.learning import VARIANCES
 from probvision.curves.polylines import nearest

@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from probvision.course import flights, public_sets
+from probvision.course.datasets import places, public_sets
+from probvision.course.simulated import flights
 from probvision.geometry.homography import project
 from probvision.image import shrink
 from probvision.localisation import GeoMap, Orb, locate, metres_from
@@ -73,17 +74,17 @@ def halves(tile):
 
 
 def evaluate(data):
-    vegas, wildnav = flights.las_vegas(), GeoMap.of(public_sets.wildnav(data))
+    vegas, wildnav = places.las_vegas(), GeoMap.of(public_sets.wildnav(data))
     # WildNav's photos are taken from the joined tiles, so that many of them cross a seam.
-    places = {"Las Vegas": (GeoMap.of(vegas), vegas), "WildNav": (wildnav, wildnav.sheets[0])}
-    for name, (geo_map, ground) in places.items():
+    maps = {"Las Vegas": (GeoMap.of(vegas), vegas), "WildNav": (wildnav, wildnav.sheets[0])}
+    for name, (geo_map, ground) in maps.items():
         yield from accuracy(name, geo_map, ground)
-    for name, other in zip(places, reversed(places), strict=True):
-        ground = places[name][1]
+    for name, other in zip(maps, reversed(maps), strict=True):
+        ground = maps[name][1]
         photos = (view.photo for view in views(ground, 100))
-        yield elsewhere(f"{name} on {other}", photos, places[other][0])
+        yield elsewhere(f"{name} on {other}", photos, maps[other][0])
         west, east = halves(ground)
         photos = (view.photo for view in views(west, 100))
         yield elsewhere(f"{name}, west on east", photos, GeoMap.of(east))
     scenes = [shrink(image, SIZE[0]) for image in public_sets.backgrounds(data)[:100]]
-    yield elsewhere("Backgrounds on Las Vegas", scenes, places["Las Vegas"][0])
+    yield elsewhere("Backgrounds on Las Vegas", scenes, maps["Las Vegas"][0])

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from probvision.course import public_sets
+from probvision.course.datasets import public_sets
 from probvision.geometry.homography import project
 from probvision.localisation import register
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from probvision.course import public_sets
-from probvision.course.landmark_sets import FACE_OUTLINES
+from probvision.course.datasets import public_sets
+from probvision.course.datasets.landmark_sets import FACE_OUTLINES
 from probvision.geometry import Pose, similarity
 from probvision.shape import ActiveShapeModel, Profiles
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from probvision.course import datasets, flights
+from probvision.course import datasets
+from probvision.course.datasets import places
+from probvision.course.simulated import flights
 from probvision.localisation import GeoMap, Tile, locate, save_geojson
 
-GROUND = flights.part(flights.las_vegas(), 0, 0, 900, 700)
+GROUND = flights.part(places.las_vegas(), 0, 0, 900, 700)
 NORTH, WEST, DEGREES = 36.1423377, -115.2338076, 2.7e-6  # from the GeoTIFF's tags
 CROP = GROUND.image[200:440, 300:620]
 CROP_CENTRE = np.array([NORTH - 320 * DEGREES, WEST + 460 * DEGREES])

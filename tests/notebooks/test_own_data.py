@@ -4,10 +4,12 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from probvision.course import datasets, flights, landmark_sets
+from probvision.course import datasets
 from probvision.course.cli import main
+from probvision.course.datasets import landmark_sets, places
 from probvision.course.notebooks import read
-from probvision.course.patches import read_two_classes
+from probvision.course.own_data.classes import read_two_classes
+from probvision.course.simulated import flights
 from probvision.curves import read_swc
 from probvision.image import random_crops
 from tests.browser.pages import check_report
@@ -70,7 +72,7 @@ def test_a_report_on_the_reader_s_files(files, request, notebook, settings, expe
 
 
 def test_a_report_on_the_reader_s_photo_and_map(files, request):
-    tile = flights.part(flights.las_vegas(), 0, 700, 700, 600)
+    tile = flights.part(places.las_vegas(), 0, 700, 700, 600)
     PIL.Image.fromarray(tile.image).save("map.png")
     (files / "drone").mkdir()
     PIL.Image.fromarray(flights.Shot((350, 300), 40).of(tile).photo).save("drone/$1$ é.jpg")

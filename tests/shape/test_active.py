@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from probvision.course import datasets, landmark_sets, simulated
+from probvision.course import datasets
+from probvision.course.datasets import landmark_sets
+from probvision.course.simulated import specimens
 from probvision.detection import Cascade
 from probvision.geometry import Pose
 from probvision.image import resize, to_rgb
@@ -75,7 +77,7 @@ def test_mean_shift_weighs_the_evidence_against_the_distance():
 @pytest.mark.parametrize("kind", ["patches", "profiles"])
 def test_a_saved_model_opens_now_and_later(kind, tmp_path):
     apes = landmark_sets.apes()
-    images, marks = simulated.xrays(apes.shapes[:21, :4], [0, 1, 2, 3])
+    images, marks = specimens.xrays(apes.shapes[:21, :4], [0, 1, 2, 3])
     options = (
         {"experts": partial(Profiles.fit, outlines=[[0, 1, 2, 3]])} if kind == "profiles" else {}
     )

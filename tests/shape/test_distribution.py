@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from probvision.course import landmark_sets
+from probvision.course.datasets import landmark_sets
 from probvision.geometry import Pose, similarity
 from probvision.shape import PointDistributionModel, relax_springs
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from probvision.course import datasets
-from probvision.course.landmark_sets import face_landmarks
+from probvision.course.datasets.landmark_sets import face_landmarks
 from probvision.image import to_rgb
 from probvision.models import PCA
 from probvision.shape import ShapeTextureModel

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from probvision.course import datasets, simulated
+from probvision.course import datasets
+from probvision.course.simulated.ball import spinning_ball
 from probvision.tracking import ColourModel, RandomWalk, Template, condense
 from probvision.tracking.features import CELLS, _window
 from probvision.tracking.pattern import Pattern, window_size
@@ -21,7 +22,7 @@ def test_evidence_is_the_two_mixtures_log_ratio():
 
 
 def test_a_patch_sums_its_evidence_and_gains_nothing_by_leaving_the_frame():
-    clip, centres = simulated.spinning_ball(0, frames=2)
+    clip, centres = spinning_ball(0, frames=2)
     model = ColourModel.fit(clip[0], (*(centres[0] - 16), 33, 33))
     y, x = np.indices(clip[0].shape[:2])
     for place in centres[0], centres[0] + [25, 3], (200, 100):
@@ -40,7 +41,7 @@ def test_template_score_is_the_squared_difference():
 
 @pytest.mark.parametrize(("turn", "template_holds"), [(0, True), (6, False)])
 def test_only_the_mixture_keeps_a_spinning_ball(turn, template_holds):
-    clip, centres = simulated.spinning_ball(turn)
+    clip, centres = spinning_ball(turn)
     box = (*(centres[0] - 16), 33, 33)
     by_template = np.array(list(Template.fit(clip[0], box).follow(clip, centres[0], 8)))
     assert (abs(by_template - centres).max() < 10) == template_holds

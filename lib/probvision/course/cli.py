@@ -26,7 +26,7 @@ FAILED, NOT_ALL_PASSED = 1, 3  # Exit statuses. argparse takes 2 for a wrong com
 
 def new(args: Arguments) -> None:
     """Write your own copy of the notebooks into a new folder."""
-    from probvision.course.handout import write_copy
+    from probvision.course.teaching.handout import write_copy
 
     write_copy(args.folder, solutions=not args.without_solutions)
     print(f"Wrote {args.folder}. Go into that folder and run: probvision lab")
@@ -34,7 +34,7 @@ def new(args: Arguments) -> None:
 
 def check(args: Arguments) -> None:
     """Run copies of the notebooks, and list which exercises pass."""
-    from probvision.course.marking import mark
+    from probvision.course.teaching.marking import mark
 
     problems, all_passed = [], True
     for path in args.files:
@@ -98,8 +98,8 @@ def track(args: Arguments) -> None:
 
 def train(args: Arguments) -> None:
     """Train one of the shipped models again, on the public data sets."""
-    from probvision.course.face_training import train_faces
-    from probvision.course.skin_training import train_skin
+    from probvision.course.training.face_training import train_faces
+    from probvision.course.training.skin_training import train_skin
 
     if args.out is None and installed_folder() == PACKAGE:
         raise CourseError("The installed model is never replaced. Name a file with --out FILE.")
@@ -185,9 +185,7 @@ def _parser() -> argparse.ArgumentParser:
     of[check].add_argument(
         "--timeout", type=_seconds, default=60, metavar="SECONDS", help="per cell (default: 60)"
     )
-    of[
-        check
-    ].epilog = "Exit status: 0 if all pass, 3 if some do not, 1 if a file cannot be checked."
+    of[check].epilog = "Exit status: 0 if all pass, 3 if some do not, 1 if a file cannot be run."
     for job in (report, refresh, figures):
         of[job].add_argument("notebooks", nargs="*", metavar="NN", help="such as 05 (default: all)")
     of[report].add_argument(

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probvision.course.explore import MAX_FRAMES, explore, thin
-from probvision.course.figures import subplots
-from probvision.course.snapshot import with_current_globals
+from probvision.course.display import subplots
+from probvision.course.display.sliders import MAX_FRAMES, explore, thin
+from probvision.course.display.snapshot import with_current_globals
 from tests.notebook_tools import SLIDER, code, slider_times, write_notebook
 
 

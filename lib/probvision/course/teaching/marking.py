@@ -11,8 +11,8 @@ from tqdm import tqdm
 
 from probvision.course import exercises
 from probvision.course.exercises.exercise import NOT_ATTEMPTED, PASSED
-from probvision.course.kernel import CodeError, KernelLostError, fresh_kernel
 from probvision.course.notebooks import read
+from probvision.course.teaching.kernel import CodeError, KernelLostError, fresh_kernel
 from probvision.course.workspace import CourseError
 
 MISSING = "Nothing has this name."

@@ -16,10 +16,10 @@ import numpy as np
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from probvision.course.figures import CSS_PIXELS_PER_INCH, Figure, encode, publish
+from probvision.course.display.figures import CSS_PIXELS_PER_INCH, Figure, encode, publish
+from probvision.course.display.snapshot import with_current_globals
+from probvision.course.display.summary import summarise
 from probvision.course.mime import EXPORTING, FRAMES, SUMMARY, Bundle
-from probvision.course.snapshot import with_current_globals
-from probvision.course.summary import summarise
 
 Setting = tuple[int, ...]  # The position of each slider.
 

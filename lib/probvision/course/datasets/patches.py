@@ -1,15 +1,13 @@
 """The small square patches that notebooks 03 and 04 classify."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from probvision.arrays import Image, Mask
 from probvision.course import datasets
-from probvision.image import centre_crop, crop, random_crops, resize, to_grey, to_rgb
-from probvision.io import image_files, read_image
+from probvision.image import crop, random_crops, resize, to_grey
 
 SIZE = 60
 FACE_BOX = (6, 26, 80, 80)  # from brow to chin, in the frame of the bundled faces
@@ -45,24 +43,3 @@ def _patches(faces: Image, person: NDArray[np.int64], clutter: list[Image]) -> P
     scene = person.max() + 1 + np.arange(len(clutter)).repeat(PER_SCENE)
     is_face = np.arange(len(person) + len(scene)) < len(person)
     return Patches(np.vstack([crops, *clutter]), is_face, np.append(person, scene))
-
-
-def read_two_classes(folder: str | Path, *, colour: bool = True) -> dict[str, Image]:
-    """Read the central squares of the pictures in a folder's two subfolders, by subfolder name.
-
-    They are RGB if `colour` is set and both classes have some; otherwise all are grey.
-    """
-    inside = sorted(Path(folder).expanduser().iterdir())
-    subfolders = [path for path in inside if path.is_dir() and path.name[0] not in "._"]
-    if len(subfolders) != 2:
-        raise ValueError(f"{folder} needs two subfolders, one a class, but has {len(subfolders)}")
-    classes = {}
-    for subfolder in subfolders:
-        files = image_files(subfolder)
-        if len(files) < 10:
-            raise ValueError(f"{subfolder} has {len(files)} pictures, and needs at least 10")
-        squares = [to_rgb(centre_crop(read_image(file), SIZE)) for file in files]
-        classes[subfolder.name] = np.array(squares)
-    if colour and all(np.ptp(images, axis=-1).any() for images in classes.values()):
-        return classes
-    return {name: np.array(list(map(to_grey, images))) for name, images in classes.items()}

@@ -1,4 +1,4 @@
-"""Training the models that come with the course, from the public sets."""
+"""Training the skin model that comes with the course, from the public sets."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from probvision.arrays import Image, Mask
-from probvision.course import public_sets
+from probvision.course.datasets import public_sets
 from probvision.image import log_opponent
 from probvision.skin import SkinModel
 from probvision.skin.model import PRETRAINED

@@ -7,7 +7,8 @@ from scipy import ndimage
 from tqdm.auto import tqdm
 
 from probvision.arrays import Floats, Image
-from probvision.course import datasets, landmark_sets, public_sets
+from probvision.course import datasets
+from probvision.course.datasets import landmark_sets, public_sets
 from probvision.detection import Cascade, Recipe, jittered, train_stages
 from probvision.detection.cascade import PRETRAINED
 from probvision.geometry import similarity

@@ -1,7 +1,6 @@
 """Drawing tracings, and 3-D curves with their uncertainty from any side."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats
-from probvision.course import plants
-from probvision.course.figures import Figure, subplots
+from probvision.course.display import Figure, subplots
 from probvision.curves import (
-    ROOT,
     Curve,
     CurveTrees,
     Skeleton,
-    read_scene,
-    solve,
-    write_swc,
 )
 from probvision.curves.polylines import match_in_order
 from probvision.curves.structure import Surface
@@ -123,33 +117,3 @@ def scores(ax: Axes, surface: Surface, truth: tuple[float, float], depth: float 
 def stem_evidence(trees: CurveTrees) -> list[float]:
     """Return each stem's own log-likelihood ratio against the null model."""
     return list(CurveTrees.independent(trees.stems, trees.prior).evidence().values())
-
-
-def own_scene(path: str | Path | None, save_to: str | Path | None) -> Figure:
-    """Solve a scene file, or else a small simulated plant, and show it from two sides."""
-    if path is None:
-        plant = plants.plant(3, rng=1)
-        cameras = plants.cameras_around(plant, 3)
-        trees = solve(cameras, plants.trace(plant, cameras), plants.PRIOR)
-        title, names = "A simulated plant", ["stalk", "first shoot", "second shoot"]
-    else:
-        scene = read_scene(path)
-        trees = solve(scene.cameras, scene.tracings, scene.prior)
-        title, names = Path(path).name, list(scene.names)
-    print(f"{title}: {len(names)} stems.")
-    for name, link, evidence in zip(names, trees.links, stem_evidence(trees), strict=True):
-        place = "a root" if link.parent == ROOT else f"on {names[link.parent]}"
-        warning = " Check its labels, the cameras and the prior." * (evidence < 0)
-        print(f"{name}: {place}, with {evidence:+.0f} nats against the null model.{warning}")
-    if save_to:
-        Path(save_to).parent.mkdir(parents=True, exist_ok=True)
-        write_swc(save_to, trees)
-    figure, axes = subplots(1, 2, alt="The reconstructed stems from two sides")
-    curves = trees.reconstruct()
-    points = np.vstack([curve.points for curve in curves])
-    low, high = points.min(axis=0), points.max(axis=0)
-    for ax, degrees in zip(axes, (0, 90), strict=True):
-        bands(ax, curves, degrees)
-        frame(ax, (low + high) / 2, 0.55 * (high - low).max(), degrees)
-        ax.set(xlabel="−X" if degrees else "Y", ylabel="Z")
-    return figure

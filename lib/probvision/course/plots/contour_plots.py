@@ -1,6 +1,5 @@
 """Drawing helpers for conics, edges and outlines."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats, Image, Mask
 from probvision.course import plots
-from probvision.course.figures import Figure, subplots
-from probvision.geometry import Conic, Pose, circle
+from probvision.geometry import Conic, Pose
 from probvision.image import to_grey
-from probvision.io import read_image
 from probvision.shape import Edges, trace
 
 EDGE, FOUND = "#00e5ff", "#ffd500"
@@ -75,19 +72,3 @@ def stencil(background: Image, shape: Image, pose: Pose) -> Image:
     x, y = pose.inverse(np.moveaxis(np.indices(grey.shape)[::-1], 0, -1)).transpose(2, 0, 1)
     cover = map_coordinates(1 - shape / 255, [y, x], order=1)
     return np.asarray(np.floor(255.4 * (cover + (1 - cover) * 0.55 * grey)), dtype=np.uint8)
-
-
-def own_photo(photo: str | Path, around: ArrayLike) -> Figure:
-    """Trace the object in a box (x, y, width, height), given as shares of the picture's sides."""
-    image, box = read_image(photo), np.asarray(around, dtype=float)
-    if box.shape != (4,) or not (abs(box) <= 1.5).all() or box[2:].min() <= 0:
-        raise ValueError("around must be (x, y, width, height), as shares of the picture's sides")
-    size = np.array(image.shape[1::-1])
-    figure, ax = subplots(size=(7, 5), alt="The photo, a dashed starting oval and the snake inside")
-    traced(ax, image, [size * (box[:2] + box[2:] * circle((0.5, 0.5), 0.5))], Path(photo).name)
-    ax.set_axis_on()
-    shares = np.linspace(0, 1, 11)
-    for axis, side, name in zip((ax.xaxis, ax.yaxis), size, ("width", "height"), strict=True):
-        axis.set_ticks(shares * side - 0.5, [f"{share:.1f}" for share in shares])
-        axis.set_label_text(f"share of the {name}")
-    return figure

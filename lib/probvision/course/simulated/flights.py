@@ -1,4 +1,4 @@
-"""A real map, a real pair of views, and simulated drone photos whose true places are known."""
+"""Simulated drone photos, whose true places are known."""
 
 from dataclasses import dataclass, replace
 
@@ -7,25 +7,11 @@ import PIL.Image
 from scipy import ndimage
 
 from probvision.arrays import Floats, Image, Seed
-from probvision.course.datasets import DATA
 from probvision.geometry.homography import project
-from probvision.image import resize_map, to_grey
-from probvision.io import read_image
-from probvision.localisation.tiles import Tile, read_tiles
+from probvision.image import resize_map
+from probvision.localisation.tiles import Tile
 
-MAP_TABLE = DATA / "places/las-vegas.csv"
 PLOT = 40  # the side of a piece of ground that changes, in the photo's pixels
-
-
-def las_vegas() -> Tile:
-    """Return a satellite picture of a suburb. Its pixels are square in degrees, not in metres."""
-    return read_tiles(MAP_TABLE)[0]
-
-
-def graffiti() -> tuple[Image, Image, Floats]:
-    """Return two grey photos of a wall, and the homography from the first to the second."""
-    first, second = (to_grey(read_image(DATA / f"places/graf{n}.webp")) for n in (1, 3))
-    return first, second, np.loadtxt(DATA / "places/graf1-to-3.csv", delimiter=",")
 
 
 def part(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:

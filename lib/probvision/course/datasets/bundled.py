@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from probvision.arrays import Floats, Mask
+from probvision.course.workspace import installed_folder
 from probvision.io import Table, read_frames, read_image, read_table
 
 Pixels = NDArray[np.uint8]
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the data inside the package; a checkout keeps it beside lib/.
-DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1] / "data"
+DATA = installed_folder() / "data"
 FACE_SHAPE = (112, 92)
 
 

@@ -1,4 +1,4 @@
-"""Simulated data whose true answer is known, for experiments that real data cannot settle."""
+"""Real landmark shapes, in simulated poses and simulated pictures."""
 
 from collections.abc import Sequence
 
@@ -8,27 +8,8 @@ from PIL import ImageDraw
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from probvision.arrays import Floats, Image, Samples
-from probvision.course import datasets
+from probvision.arrays import Floats, Image
 from probvision.geometry import procrustes
-
-
-def spinning_ball(turn: float, frames: int = 40, radius: int = 16) -> tuple[Image, Samples]:
-    """A half blue, half yellow ball that crosses a real scene, turning `turn` degrees a frame.
-
-    Returns the (frames, H, W, 3) clip and the ball's (frames, 2) centres.
-    """
-    clip = np.repeat(datasets.ball().frames[-1:], frames, axis=0)
-    time = np.linspace(0, 1, frames)
-    centres = np.column_stack([50 + 220 * time, 150 - 240 * time * (1 - time)]).round().astype(int)
-    down, across = np.mgrid[-radius : radius + 1, -radius : radius + 1]
-    disc = np.hypot(across, down) <= radius
-    for index, (frame, (x, y)) in enumerate(zip(clip, centres, strict=True)):
-        angle = np.radians(turn * index + 1)
-        sunny_side = across * np.sin(angle) > down * np.cos(angle)
-        paint = np.where(sunny_side[disc, None], [250, 215, 60], [20, 50, 150])
-        frame[y + down[disc], x + across[disc]] = paint
-    return clip, centres.astype(float)
 
 
 def in_random_poses(shapes: Floats) -> Floats:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from probvision.course import plots
-from probvision.course.figures import Figure, subplots
+from probvision.course.display import Figure, subplots
 from probvision.shape import PointDistributionModel
 
 

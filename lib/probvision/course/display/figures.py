@@ -13,8 +13,8 @@ from IPython.display import publish_display_data
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
+from probvision.course.display.summary import summarise
 from probvision.course.mime import DESCRIPTION, SUMMARY, Bundle
-from probvision.course.summary import summarise
 
 CSS_PIXELS_PER_INCH = 96
 FLAT_COLOURS = 4096  # Line plots stay below this, blended edges included.

@@ -1,18 +1,13 @@
 """Drawing particles and tracks over frames."""
 
-from itertools import islice
-from pathlib import Path
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
 from probvision.arrays import Image
-from probvision.course import datasets, plots
-from probvision.course.figures import Figure, subplots
-from probvision.io import read_frames
-from probvision.tracking import Belief, State, track_file
+from probvision.course import plots
+from probvision.tracking import Belief, State
 
 YELLOW, FOUND, LOST = "#f0e442", "#56b4e9", "#e69f00"
 
@@ -50,28 +45,3 @@ def state(ax: Axes, frame: Image, now: State, title: str) -> None:
     plots.points(ax, now.particles[:, :2], YELLOW, size=1.5)
     if not now.lost:
         plots.box(ax, now.box, FOUND)
-
-
-def own_clip(clip: str | Path, box: ArrayLike, save_to: str | Path | None) -> Figure:
-    """Track a box through a clip and show six frames. Without a box, show where to read one off."""
-    frames, name = read_frames(clip), Path(clip).name
-    if not np.any(box):
-        figure, ax = subplots(size=(8, 6), alt="The clip's first frame, with its coordinates")
-        plots.picture(ax, next(iter(frames)), f"{name}: now set box = (x, y, width, height)")
-        ax.set_axis_on()
-        ax.set(xlabel="x (px)", ylabel="y (px)")
-        return figure
-    stem = Path(save_to or "") / f"{Path(clip).stem}-track"
-    csv, video = (f"{stem}.csv", f"{stem}.mp4") if save_to else (None, None)
-    boxes, lost = track_file(clip, box, csv=csv, video=video, progress=clip != datasets.ball_path())
-    print(f"{name}: {len(lost)} frames, and the target is lost in {lost.sum()}.")
-    figure, axes = subplots(2, 3, alt="Six frames of the clip, each with the tracker's box")
-    step = max(1, (len(lost) - 1) // 6)
-    for ax in axes.flat:
-        ax.set_axis_off()
-    for ax, (index, frame) in zip(
-        axes.flat, islice(enumerate(frames), 0, None, step), strict=False
-    ):
-        plots.picture(ax, frame, f"frame {index}" + ": lost" * bool(lost[index]))
-        plots.box(ax, boxes[index], LOST if lost[index] else FOUND)
-    return figure

@@ -1,0 +1,43 @@
+"""Real data: the sets that come with the course, and readers for the public benchmarks."""
+
+from probvision.course.datasets.bundled import (
+    DATA,
+    FACE_SHAPE,
+    Ball,
+    Boxed,
+    Faces,
+    SkinPhoto,
+    ball,
+    ball_path,
+    crowns,
+    data_files,
+    faces,
+    heart,
+    photo,
+    photo_path,
+    portraits,
+    scenes,
+    skin_photos,
+    solvay,
+)
+
+__all__ = [
+    "DATA",
+    "FACE_SHAPE",
+    "Ball",
+    "Boxed",
+    "Faces",
+    "SkinPhoto",
+    "ball",
+    "ball_path",
+    "crowns",
+    "data_files",
+    "faces",
+    "heart",
+    "photo",
+    "photo_path",
+    "portraits",
+    "scenes",
+    "skin_photos",
+    "solvay",
+]

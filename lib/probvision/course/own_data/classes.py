@@ -1,0 +1,31 @@
+"""Notebook 04: read the reader's two folders of pictures."""
+
+from pathlib import Path
+
+import numpy as np
+
+from probvision.arrays import Image
+from probvision.course.datasets.patches import SIZE
+from probvision.image import centre_crop, to_grey, to_rgb
+from probvision.io import image_files, read_image
+
+
+def read_two_classes(folder: str | Path, *, colour: bool = True) -> dict[str, Image]:
+    """Read the central squares of the pictures in a folder's two subfolders, by subfolder name.
+
+    They are RGB if `colour` is set and both classes have some; otherwise all are grey.
+    """
+    inside = sorted(Path(folder).expanduser().iterdir())
+    subfolders = [path for path in inside if path.is_dir() and path.name[0] not in "._"]
+    if len(subfolders) != 2:
+        raise ValueError(f"{folder} needs two subfolders, one a class, but has {len(subfolders)}")
+    classes = {}
+    for subfolder in subfolders:
+        files = image_files(subfolder)
+        if len(files) < 10:
+            raise ValueError(f"{subfolder} has {len(files)} pictures, and needs at least 10")
+        squares = [to_rgb(centre_crop(read_image(file), SIZE)) for file in files]
+        classes[subfolder.name] = np.array(squares)
+    if colour and all(np.ptp(images, axis=-1).any() for images in classes.values()):
+        return classes
+    return {name: np.array(list(map(to_grey, images))) for name, images in classes.items()}

@@ -1,0 +1,38 @@
+"""Notebook 09: follow a target through the reader's clip."""
+
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from probvision.course import datasets, plots
+from probvision.course.display import Figure, subplots
+from probvision.course.plots.track_plots import FOUND, LOST
+from probvision.io import read_frames
+from probvision.tracking import track_file
+
+
+def own_clip(clip: str | Path, box: ArrayLike, save_to: str | Path | None) -> Figure:
+    """Track a box through a clip and show six frames. Without a box, show where to read one off."""
+    frames, name = read_frames(clip), Path(clip).name
+    if not np.any(box):
+        figure, ax = subplots(size=(8, 6), alt="The clip's first frame, with its coordinates")
+        plots.picture(ax, next(iter(frames)), f"{name}: now set box = (x, y, width, height)")
+        ax.set_axis_on()
+        ax.set(xlabel="x (px)", ylabel="y (px)")
+        return figure
+    stem = Path(save_to or "") / f"{Path(clip).stem}-track"
+    csv, video = (f"{stem}.csv", f"{stem}.mp4") if save_to else (None, None)
+    boxes, lost = track_file(clip, box, csv=csv, video=video, progress=clip != datasets.ball_path())
+    print(f"{name}: {len(lost)} frames, and the target is lost in {lost.sum()}.")
+    figure, axes = subplots(2, 3, alt="Six frames of the clip, each with the tracker's box")
+    step = max(1, (len(lost) - 1) // 6)
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for ax, (index, frame) in zip(
+        axes.flat, islice(enumerate(frames), 0, None, step), strict=False
+    ):
+        plots.picture(ax, frame, f"frame {index}" + ": lost" * bool(lost[index]))
+        plots.box(ax, boxes[index], LOST if lost[index] else FOUND)
+    return figure

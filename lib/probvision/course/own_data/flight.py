@@ -1,0 +1,56 @@
+"""Notebook 12: place the reader's photos on their map."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from probvision.course import plots
+from probvision.course.datasets import places
+from probvision.course.display import Figure, subplots
+from probvision.course.plots.map_plots import fix
+from probvision.course.simulated import flights
+from probvision.io import image_files, read_image
+from probvision.localisation import (
+    Fix,
+    GeoMap,
+    locate,
+    save_geojson,
+)
+
+SHOWN = 6  # the most of the reader's sheets to draw
+
+
+def own_photos(
+    photo: str | None, map_file: str | None, bounds: ArrayLike, mercator: bool, save_to: str | None
+) -> Figure:
+    """Locate a photo or a folder of them, print each result, and draw the fixes on the map."""
+    if map_file is not None and photo is None:
+        raise ValueError(
+            "Set photo too: a picture of ground that is on your map, or a folder of them"
+        )
+    if save_to and Path(save_to).suffix.lower() not in (".geojson", ".json"):
+        raise ValueError(f"save_to must end in .geojson or .json, unlike {save_to}")
+    edges = bounds if np.any(bounds) else None
+    geo_map = GeoMap.read(map_file or places.MAP_TABLE, edges, mercator=mercator)
+    if photo is None:
+        view = flights.Shot((420, 800), heading=120, tilt=20).of(places.las_vegas())
+        fixes = {"simulated photo": locate(view.photo, geo_map)}
+    else:
+        path = Path(photo).expanduser()
+        files = image_files(path) if path.is_dir() else [path]
+        fixes = {file.name: locate(read_image(file), geo_map) for file in files}
+    for name, found in fixes.items():
+        print(f"{name}: {found}")
+    if save_to:
+        save_geojson(save_to, fixes)
+    placed = [found for found in fixes.values() if isinstance(found, Fix)]
+    sheets = list(dict.fromkeys(found.sheet for found in placed))[:SHOWN] or geo_map.sheets[:1]
+    alt = "The map, with the outline of each photo that was fixed"
+    figure, axes = subplots(1, len(sheets), alt=alt, size=(7, 4.5), squeeze=False)
+    for ax, sheet in zip(axes.flat, sheets, strict=True):
+        plots.picture(ax, sheet.image)
+        for found in placed:
+            if found.sheet is sheet:
+                fix(ax, sheet, found)
+    return figure

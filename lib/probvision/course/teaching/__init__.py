@@ -1,0 +1,1 @@
+"""For teachers: handouts, and marking a student's notebook."""

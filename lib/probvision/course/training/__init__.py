@@ -1,0 +1,1 @@
+"""The recipes of the two models that come with the course."""
