@@ -1,7 +1,8 @@
 """A progress bar that appears only once a job has proved slow."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import TypeVar
 
@@ -11,12 +12,28 @@ QUIET = "PROBVISION_QUIET"  # set this where outputs are stored or compared
 PATIENCE = 2.0  # seconds
 
 
-def with_progress(items: Iterable[Item], total: int | None, unit: str) -> Iterator[Item]:
-    """Yield the items, and show a bar for those that are left after `PATIENCE` seconds."""
-    began, items = monotonic(), iter(items)
-    for done, item in enumerate(items, 1):
-        yield item
-        if monotonic() - began > PATIENCE and QUIET not in os.environ:
+@contextmanager
+def counting(total: int | None, unit: str) -> Iterator[Callable[[], None]]:
+    """Give a function to call after each piece of work. After `PATIENCE`, it shows a bar."""
+    began, done, bar = monotonic(), 0, None
+
+    def count() -> None:
+        nonlocal done, bar
+        done += 1
+        if bar is not None:
+            bar.update()
+        elif monotonic() - began > PATIENCE and QUIET not in os.environ:
             from tqdm.auto import tqdm  # slow to import, and rarely needed
 
-            yield from tqdm(items, total=total, initial=done, unit=unit, leave=False)
+            bar = stack.enter_context(tqdm(total=total, initial=done, unit=unit, leave=False))
+
+    with ExitStack() as stack:
+        yield count
+
+
+def with_progress(items: Iterable[Item], total: int | None, unit: str) -> Iterator[Item]:
+    """Yield the items, counting each one once the caller has dealt with it."""
+    with counting(total, unit) as count:
+        for item in items:
+            yield item
+            count()

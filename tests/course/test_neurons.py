@@ -9,7 +9,7 @@ from probvision.course.datasets import neurons
 from probvision.course.simulated import plants
 from probvision.curves import from_ground_truth, train
 from probvision.curves.learning import VARIANCES
-from probvision.curves.polylines import arc_lengths
+from probvision.geometry.polylines import arc_lengths
 
 
 def test_each_neuron_is_one_tree_of_eight_long_stems_from_the_origin():

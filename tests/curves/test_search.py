@@ -21,8 +21,9 @@ from probvision.curves import (
     train,
 )
 from probvision.curves.model import parents_first
-from probvision.curves.polylines import match_in_order, nearest
+from probvision.curves.ordering import match_in_order
 from probvision.curves.structure import best_parents
+from probvision.geometry.polylines import nearest
 
 PLANT = plants.plant(4, rng=3)
 CAMERAS = plants.cameras_around(PLANT)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from probvision.course.simulated import plants
 from probvision.curves import Skeleton, from_ground_truth, read_swc, swc, write_swc
-from probvision.curves.polylines import arc_lengths
+from probvision.geometry.polylines import arc_lengths
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,8 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from probvision.course import datasets
+from probvision.course.datasets.detection_sets import shared_areas
 from probvision.detection import Cascade, Detections, Features, merge
-from probvision.detection.merging import shared_areas
 from probvision.detection.scan import scan
 from probvision.image import to_grey
 from probvision.pyramid import shrunk

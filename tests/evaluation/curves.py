@@ -9,7 +9,7 @@ from probvision.course.datasets import neurons
 from probvision.course.simulated import plants
 from probvision.curves import as_views, from_ground_truth, rough_curve, solve, train
 from probvision.curves.learning import VARIANCES
-from probvision.curves.polylines import nearest
+from probvision.geometry.polylines import nearest
 
 SEEDS = range(100, 150)
 TRAINING_SEEDS = range(200, 210)

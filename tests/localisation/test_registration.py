@@ -8,7 +8,7 @@ from probvision.course import datasets
 from probvision.geometry.homography import project
 from probvision.image import resize, to_grey
 from probvision.localisation import Orb, Pairs, align, ransac_steps, register
-from probvision.localisation.registration import implausible
+from probvision.localisation.judging import implausible
 
 PHOTO = to_grey(datasets.photo("astronaut"))[:400]
 TILT = np.array([[0.5, -0.6, 290], [0.55, 0.6, -20], [-3e-4, 4e-4, 1]])

@@ -12,8 +12,8 @@ from sklearn.datasets import load_digits, make_classification
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from probvision import models
-from probvision.models import AdaBoost, DecisionTree, RandomForest, threads
+from probvision import models, threads
+from probvision.models import AdaBoost, DecisionTree, RandomForest
 from probvision.models.splits import best_cut, best_stump
 from probvision.models.trees import gini
 

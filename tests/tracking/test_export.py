@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from probvision import progress
 from probvision.io import codec, read_frames, write_video
-from probvision.tracking import export
-from probvision.tracking.export import annotate, save_track, save_video, track_file
+from probvision.tracking import drawing, export
+from probvision.tracking.drawing import annotate
+from probvision.tracking.export import save_track, save_video, track_file
 
 BOX = (30, 40, 20, 10)
 GREY = np.full((72, 96, 3), 100, np.uint8)
@@ -47,15 +49,15 @@ def test_the_drawing_surrounds_the_box_and_says_when_it_is_lost():
     found, lost = annotate(GREY, state()), annotate(GREY, state(lost=True))
     assert np.all(GREY == 100)
     assert np.all(found[40:50, 30:50] == 100)
-    assert np.all(found[[39, 50, 45, 45], [40, 40, 29, 50]] == export.FOUND)
-    assert tuple(found[60, 80]) == export.PARTICLE
+    assert np.all(found[[39, 50, 45, 45], [40, 40, 29, 50]] == drawing.FOUND)
+    assert tuple(found[60, 80]) == drawing.PARTICLE
     assert np.all(found[:30] == 100)
-    assert np.all(lost[:30] == export.LOST, axis=-1).any()
+    assert np.all(lost[:30] == drawing.LOST, axis=-1).any()
 
 
 def test_lines_thicken_with_the_frame():
     drawn = annotate(np.zeros((1080, 1920), np.uint8), state())
-    assert np.all(drawn[45, :30] == export.FOUND, axis=-1).sum() == 10
+    assert np.all(drawn[45, :30] == drawing.FOUND, axis=-1).sum() == 10
 
 
 def test_the_video_keeps_the_rate_of_its_clip(clip):
@@ -86,7 +88,6 @@ def test_the_whole_job_is_one_quiet_pass_that_keeps_no_frames(clip, monkeypatch,
             yield frame
 
     monkeypatch.setattr(codec, "decode", watched)
-    monkeypatch.setattr(export, "QUIET_SECONDS", 60)
     boxes, lost = track_file(clip, BOX, csv="new/t.csv", video="out.mp4")
     assert len(seen) == 1 + 20  # opening a clip tries its first frame
     assert capsys.readouterr() == ("", "")
@@ -98,11 +99,10 @@ def test_the_whole_job_is_one_quiet_pass_that_keeps_no_frames(clip, monkeypatch,
 
 
 def test_a_long_job_shows_progress(clip, monkeypatch, capsys):
-    monkeypatch.setattr(export, "QUIET_SECONDS", 0)
-    track_file(clip, BOX, progress=False)
-    assert not capsys.readouterr().err
+    monkeypatch.setattr(progress, "PATIENCE", 0)
+    monkeypatch.delenv(progress.QUIET)
     track_file(clip, BOX)
-    assert "20/20" in capsys.readouterr().err
+    assert "1/20" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -36,9 +36,8 @@ class Camera:
             raise ValueError("a camera that looks along Z has no upright; move it to one side")
         axes = np.array([right, np.cross(forward, right), forward])
         x, y = np.asarray(middle)
-        turn = [[focal, 0, x], [0, focal, y], [0, 0, 1]] @ (
-            axes / np.linalg.norm(axes, axis=1)[:, None]
-        )
+        intrinsics = [[focal, 0, x], [0, focal, y], [0, 0, 1]]
+        turn = intrinsics @ (axes / np.linalg.norm(axes, axis=1, keepdims=True))
         return cls(np.column_stack([turn, -turn @ position]))
 
     @cached_property

@@ -51,9 +51,8 @@ def posterior(
     s, r, root = _whitened(stems, prior, k[seen][:, seen])
     cross = np.einsum("pn,nia->pani", k[~seen][:, seen], s).reshape(-1, len(r))  # K* sᵀ
     gain = linalg.cho_solve((root, True), cross.T).T
-    return prior.mean + (gain @ r).reshape(-1, 3), np.kron(
-        k[~seen][:, ~seen], np.eye(3)
-    ) - gain @ cross.T
+    before = np.kron(k[~seen][:, ~seen], np.eye(3))
+    return prior.mean + (gain @ r).reshape(-1, 3), before - gain @ cross.T
 
 
 def _whitened(stems: Sequence[Stem], prior: Prior, k: Floats) -> tuple[Floats, Floats, Floats]:

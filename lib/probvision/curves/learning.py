@@ -11,8 +11,9 @@ from probvision.arrays import Floats, as_samples
 from probvision.curves.camera import Camera
 from probvision.curves.model import ROOT, Link, Prior, parents_first
 from probvision.curves.observing import as_views, observe, smoothed
-from probvision.curves.polylines import arc_lengths, nearest
 from probvision.curves.trees import CurveTrees
+from probvision.geometry.polylines import arc_lengths, nearest
+from probvision.progress import counting
 
 VARIANCES = ("smoothness", "rate", "offset", "noise")
 
@@ -49,11 +50,9 @@ def from_ground_truth(
     starts = [nearest(*pair)[0].item() for pair in zip(truth.curves, firsts, strict=True)]
     links = []
     for curve, parent, start in zip(truth.curves, truth.parents, starts, strict=True):
-        branch = (
-            0
-            if parent == ROOT
-            else nearest(truth.curves[parent], curve[:1])[0].item() - starts[parent]
-        )
+        branch = 0.0
+        if parent != ROOT:
+            branch = nearest(truth.curves[parent], curve[:1])[0].item() - starts[parent]
         links.append(Link(parent, branch, start))
     return CurveTrees(stems, links, prior)
 
@@ -78,11 +77,11 @@ def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Pri
         return replace(start, **dict(zip(VARIANCES, np.exp(logs).tolist(), strict=True)))
 
     def cost(logs: Floats) -> float:
-        return (
-            -sum(replace(trees, prior=prior(logs)).log_likelihood() for trees in examples)
-            / count**0.5
-        )
+        total = sum(replace(trees, prior=prior(logs)).log_likelihood() for trees in examples)
+        return -total / count**0.5
 
     first = np.log([getattr(start, name) for name in VARIANCES])
     bounds = np.add.outer(first, [-12, 12])
-    return prior(minimize(cost, first, method="L-BFGS-B", bounds=bounds, options={"eps": 1e-5}).x)
+    with counting(None, "step") as step:
+        settings = {"bounds": bounds, "options": {"eps": 1e-5}, "callback": lambda _: step()}
+        return prior(minimize(cost, first, method="L-BFGS-B", **settings).x)

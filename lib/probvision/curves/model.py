@@ -39,9 +39,8 @@ class Prior:
         m, apart = np.minimum.outer(t, other), abs(np.subtract.outer(t, other))
         if m.size and m.min() < 0:
             raise ValueError("the kernel holds only for t ≥ 0, where the curve exists")
-        return self.smoothness * (apart * m**2 / 2 + m**3 / 3) + self.rate * np.multiply.outer(
-            t, other
-        )
+        bending = self.smoothness * (apart * m**2 / 2 + m**3 / 3)
+        return bending + self.rate * np.multiply.outer(t, other)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +60,10 @@ class Stem:
     null: float = 0.0
 
     def __post_init__(self) -> None:
-        u, points, jacobians = (
-            as_floats(getattr(self, name), name) for name in ("u", "points", "jacobians")
-        )
-        if (
-            u.ndim != 1
-            or not len(u)
-            or points.shape != (len(u), 3)
-            or jacobians.shape[::2] != points.shape
-            or jacobians.ndim != 3
-        ):
+        u, points = as_floats(self.u, "u"), as_floats(self.points, "points")
+        jacobians = as_floats(self.jacobians, "jacobians")
+        rows_agree = points.shape == (u.size, 3) == jacobians.shape[::2]
+        if not (u.ndim == 1 and u.size and jacobians.ndim == 3 and rows_agree):
             raise ValueError(
                 "u, points and jacobians need shapes (n,), (n, 3) and (n, 2, 3), "
                 f"not {u.shape}, {points.shape} and {jacobians.shape}"
@@ -78,9 +71,7 @@ class Stem:
         set_fields(self, u=u, points=points, jacobians=jacobians)
 
     def __getitem__(self, chosen: Mask | slice) -> Self:
-        return replace(
-            self, u=self.u[chosen], points=self.points[chosen], jacobians=self.jacobians[chosen]
-        )
+        return type(self)(self.u[chosen], self.points[chosen], self.jacobians[chosen], self.null)
 
     @property
     def length(self) -> float:
@@ -108,8 +99,8 @@ class Link:
     start: float = 0.0
 
 
-def parents_first(links: Sequence[Link]) -> list[int]:
-    """Return the stems in an order that puts each after its parent, or say why there is none."""
+def children_of(links: Sequence[Link]) -> dict[int, list[int]]:
+    """Return the stems that hang from each stem, and under ROOT those that hang from none."""
     children: dict[int, list[int]] = {index: [] for index in range(ROOT, len(links))}
     for index, link in enumerate(links):
         if link.parent not in children:
@@ -118,11 +109,15 @@ def parents_first(links: Sequence[Link]) -> list[int]:
         if before_parent or not 0 <= link.start < np.inf or link.branch == np.inf:
             raise ValueError(f"stem {index} needs a start ≥ 0, and a branch on its parent: {link}")
         children[link.parent].append(index)
+    return children
+
+
+def parents_first(links: Sequence[Link]) -> list[int]:
+    """Return the stems in an order that puts each after its parent, or say why there is none."""
+    children = children_of(links)
     order = list(children[ROOT])
     for index in order:
         order += children[index]
-    if len(order) < len(links):
-        raise ValueError(
-            f"the parents of stems {sorted(set(range(len(links))) - set(order))} run into a cycle"
-        )
+    if stranded := set(range(len(links))) - set(order):
+        raise ValueError(f"the parents of stems {sorted(stranded)} run into a cycle")
     return order

@@ -12,9 +12,10 @@ from scipy.spatial.distance import cdist
 from probvision.arrays import Floats, as_samples
 from probvision.curves.camera import Camera
 from probvision.curves.model import Link, Prior, Stem
-from probvision.curves.polylines import arc_lengths, match_in_order, resampled
+from probvision.curves.ordering import match_in_order
 from probvision.curves.trees import Curve, CurveTrees
 from probvision.curves.triangulation import View, mismatch, rough_curve
+from probvision.geometry.polylines import arc_lengths, resampled
 
 MOST_POINTS = 10_000  # in one polyline
 PLACES = 300  # along the curve, from which each pixel chooses
@@ -44,11 +45,8 @@ def observe(views: Sequence[View], prior: Prior, curve: Floats | None = None) ->
     This takes turns at indexing the pixels along a curve and fitting a smooth curve to them. The
     first curve is triangulated, unless one is given.
     """
-    curve = (
-        ndimage.gaussian_filter1d(rough_curve(views), 1, axis=0, mode="nearest")
-        if curve is None
-        else curve
-    )
+    if curve is None:
+        curve = ndimage.gaussian_filter1d(rough_curve(views), 1, axis=0, mode="nearest")
     longest = max(np.ptp(polyline, axis=0).max() for _, polyline in views)
     for _ in range(ROUNDS):
         stem = index_along(curve, views)

@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logsumexp
 
 from probvision.arrays import Floats
 from probvision.curves import messages
@@ -14,6 +13,7 @@ from probvision.curves.camera import Camera
 from probvision.curves.model import ROOT, Link, Prior, Stem
 from probvision.curves.observing import as_views, observe
 from probvision.curves.trees import Curve, CurveTrees
+from probvision.models import log_sum_exp
 from probvision.progress import with_progress
 
 MOST_STEMS = 300
@@ -38,8 +38,8 @@ class Surface:
 
     def average(self, gap: float, places: int) -> float:
         """Return the log of the mean likelihood, over those starts and `places` branches in all."""
-        log_prior = -self.starts / gap - logsumexp(-self.starts / gap)
-        return float(logsumexp(self.scores + log_prior[:, None]) - np.log(places))
+        log_prior = -self.starts / gap - log_sum_exp(-self.starts / gap)
+        return float(log_sum_exp((self.scores + log_prior[:, None]).ravel()) - np.log(places))
 
 
 def start_messages(child: Stem, starts: Floats, prior: Prior) -> Floats:
@@ -62,9 +62,8 @@ def surface(parent: Curve, child: Stem, starts: ArrayLike, prior: Prior) -> Surf
 def _surface(
     parent: Curve, near: slice | np.ndarray, sent: Floats, starts: Floats, prior: Prior
 ) -> Surface:
-    scores = messages.expected(
-        sent[:, None], parent.points[near] - prior.mean, parent.covariances[near]
-    )
+    means, covariances = parent.points[near] - prior.mean, parent.covariances[near]
+    scores = messages.expected(sent[:, None], means, covariances)
     return Surface(parent.u[near], starts, scores)
 
 

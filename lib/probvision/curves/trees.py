@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats, as_count, as_floats
 from probvision.curves import messages
-from probvision.curves.model import ROOT, Link, Prior, Stem, parents_first
+from probvision.curves.model import ROOT, Link, Prior, Stem, children_of, parents_first
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +54,8 @@ class CurveTrees:
 
     def linked(self, index: int, link: Link) -> Self:
         """Return the model with one stem attached differently."""
-        return replace(
-            self, links=[link if i == index else old for i, old in enumerate(self.links)]
-        )
+        links = [link if i == index else old for i, old in enumerate(self.links)]
+        return replace(self, links=links)
 
     def reversed(self, index: int) -> Self:
         """Return the model with one stem running the other way. Its children do not move."""
@@ -75,9 +74,8 @@ class CurveTrees:
     def tree_scores(self) -> dict[int, float]:
         """Return each tree's log-likelihood, under its root's index."""
         swept, offset = self._sweep([[]] * len(self.stems)), self.prior.offset * np.eye(3)
-        sent = {
-            i: messages.for_parent(swept[i].first, self.prior.rate) for i in self._children()[ROOT]
-        }
+        roots = children_of(self.links)[ROOT]
+        sent = {i: messages.for_parent(swept[i].first, self.prior.rate) for i in roots}
         return {i: float(messages.expected(sent[i], np.zeros(3), offset)) for i in sent}
 
     def evidence(self) -> dict[int, float]:
@@ -98,16 +96,14 @@ class CurveTrees:
 
     def reconstruct(self, count: int = 50) -> list[Curve]:
         """Return each stem's posterior at `count` even places, from its attachment to its tip."""
-        ends = zip(self.links, self.stems, strict=True)
-        return self.posterior(
-            [np.linspace(-link.start, stem.length, as_count(count, "count")) for link, stem in ends]
-        )
+        count, ends = as_count(count, "count"), zip(self.links, self.stems, strict=True)
+        return self.posterior([np.linspace(-link.start, stem.length, count) for link, stem in ends])
 
     def posterior(self, places: Sequence[ArrayLike]) -> list[Curve]:
         """Return each stem's posterior at its own `places` u, given the data of its whole tree."""
         swept, prior, curves = self._sweep(places), self.prior, {}
         starts: dict[int, tuple[Floats, Floats]]
-        starts = dict.fromkeys(self._children()[ROOT], (np.zeros(3), np.zeros((3, 3))))
+        starts = dict.fromkeys(children_of(self.links)[ROOT], (np.zeros(3), np.zeros((3, 3))))
         for index in parents_first(self.links):
             stem, (position, doubt) = swept[index], starts[index]
             offset = prior.offset * (self.links[index].parent == ROOT)
@@ -119,30 +115,21 @@ class CurveTrees:
                 starts[child] = means[node, :3], covariances[node, :3, :3]
             asked = stem.nodes[len(stem.children) :]
             points, tangents = means[asked, :3] + prior.mean, means[asked, 3:]
-            curves[index] = Curve(
-                np.array(places[index]), points, tangents, covariances[asked, :3, :3]
-            )
+            doubts = covariances[asked, :3, :3]
+            curves[index] = Curve(np.array(places[index]), points, tangents, doubts)
         return [curves[index] for index in range(len(curves))]
-
-    def _children(self) -> dict[int, list[int]]:
-        children: dict[int, list[int]] = {index: [] for index in range(ROOT, len(self.links))}
-        for index, link in enumerate(self.links):
-            children[link.parent].append(index)
-        return children
 
     def _sweep(self, places: Sequence[ArrayLike]) -> dict[int, Swept]:
         """Send messages from the tips to the roots, through extra nodes at `places`."""
         if len(places) != len(self.stems):
             raise ValueError(f"places needs a list of u for each of the {len(self.stems)} stems")
         swept: dict[int, Swept] = {}
-        family, prior = self._children(), self.prior
+        family, prior = children_of(self.links), self.prior
         for index in reversed(parents_first(self.links)):
             stem, children = self.stems[index], family[index]
             branches = [self.links[child].branch for child in children]
-            t = (
-                np.concatenate([stem.u, branches, as_floats(places[index], "places")])
-                + self.links[index].start
-            )
+            asked = as_floats(places[index], "places")
+            t = np.concatenate([stem.u, branches, asked]) + self.links[index].start
             if t.min() < 0:
                 raise ValueError(f"stem {index} has a place before its start, where t < 0")
             order = np.argsort(t, kind="stable")

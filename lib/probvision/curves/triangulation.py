@@ -9,7 +9,8 @@ from scipy.spatial import KDTree
 
 from probvision.arrays import Floats
 from probvision.curves.camera import Camera
-from probvision.curves.polylines import arc_lengths, match_in_order, resampled
+from probvision.curves.ordering import match_in_order
+from probvision.geometry.polylines import arc_lengths, resampled
 
 ROWS, COLUMNS = 40, 120  # the samples along the first polyline of a pair, and along the second
 MOST_VIEWS = 4  # only the views that show the most of a stem are tried in pairs
@@ -60,9 +61,8 @@ def rough_curve(views: Sequence[View]) -> Floats:
     for first, second in permutations(ranked[:MOST_VIEWS], 2):
         if np.allclose(first.camera.centre, second.camera.centre, rtol=1e-12):
             continue
-        points, costs = pair_costs(
-            first, second, [v for v in ranked if v is not first and v is not second]
-        )
+        others = [view for view in ranked if view is not first and view is not second]
+        points, costs = pair_costs(first, second, others)
         for way in (1, -1):
             chosen, _ = match_in_order(np.ascontiguousarray(costs[:, ::way]), COLUMNS // 4)
             candidates.append(points[:, ::way][np.arange(ROWS), chosen])

@@ -24,9 +24,8 @@ def discrete(above: Mask, is_object: Mask, weights: Floats) -> Floats:
 def gentle(above: Mask, is_object: Mask, weights: Floats) -> Floats:
     """Each side votes the weighted mean of its ±1 labels, so a side that is mixed says little."""
     totals = np.bincount(above, weights, minlength=2)
-    return np.bincount(above, np.where(is_object, weights, -weights), minlength=2) / (
-        totals + 1e-12
-    )
+    balances = np.bincount(above, np.where(is_object, weights, -weights), minlength=2)
+    return balances / (totals + 1e-12)
 
 
 def boost(

@@ -1,6 +1,5 @@
 """The detector: a cascade's stages, tried at every place and scale of a picture."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -16,13 +15,13 @@ from probvision.detection.scan import scan
 from probvision.detection.stages import Stages
 from probvision.image import to_grey
 from probvision.io.storage import loading_model, save_model
-from probvision.models import threads
 from probvision.pyramid import scales, shrunk
+from probvision.threads import share
 
 FORMAT = 1
 SAVED = ("size", "stumps", "ends", "bars", "carry", "rim", "flat")
 PRETRAINED = Path(__file__).with_name("pretrained.npz")
-THREADS = min(threads.THREADS, 4)  # each holds one scale's tables, so more need more memory
+MOST_THREADS = 4  # each holds one scale's tables, so more need more memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +36,8 @@ class Level:
     def boxes(self, size: tuple[int, int], stages: int) -> Floats:
         """Return the windows that passed so many stages, as boxes in the original picture."""
         y, x = np.divmod(np.flatnonzero(self.passed >= stages), self.passed.shape[1])
-        return self.scale * np.column_stack(
-            [self.step * x, self.step * y, np.tile(size, (len(x), 1))]
-        )
+        corners, sizes = self.step * np.column_stack([x, y]), np.tile(size, (len(x), 1))
+        return self.scale * np.hstack([corners, sizes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +71,7 @@ class Cascade:
         wanted = [
             s for s in scales(grey.shape, size, scale_step) if widths[0] <= s * size[0] <= widths[1]
         ]
-        with ThreadPoolExecutor(THREADS) as pool:
-            return list(pool.map(level, wanted))
+        return share(level, wanted, 100 * grey.size, MOST_THREADS)
 
     def hits(self, levels: list[Level]) -> Detections:
         """Return the windows that passed every stage, before merging.

@@ -131,11 +131,3 @@ def _shared(box: tuple[float, float, float, float], boxes: Floats, i: int) -> fl
     across = min(box[0] + box[2], boxes[i, 0] + boxes[i, 2]) - max(box[0], boxes[i, 0])
     down = min(box[1] + box[3], boxes[i, 1] + boxes[i, 3]) - max(box[1], boxes[i, 1])
     return float(max(across, 0.0) * max(down, 0.0))
-
-
-def shared_areas(box: Floats, others: Floats) -> tuple[Floats, Floats]:
-    """The area that a box has in common with each of the others, and their own areas."""
-    first = np.maximum(box[:2], others[:, :2])
-    last = np.minimum(box[:2] + box[2:], others[:, :2] + others[:, 2:])
-    sides = np.maximum(last - first, 0)
-    return sides[:, 0] * sides[:, 1], others[:, 2] * others[:, 3]

@@ -115,12 +115,8 @@ def _judge(
                 break
             for k in range(ends[stage - 1] if stage else 0, ends[stage]):
                 stump = _unpack(stumps[0][k]), _unpack(stumps[1][k])
-                imbalance, threshold, below, above = (
-                    stumps[2][k, 0],
-                    stumps[2][k, 1],
-                    stumps[2][k, 2],
-                    stumps[2][k, 3],
-                )
+                imbalance, threshold = stumps[2][k, 0], stumps[2][k, 1]
+                below, above = stumps[2][k, 2], stumps[2][k, 3]
                 if count * CROWDED > len(passed):
                     for j in range(len(passed)):
                         value = _feature(table, stump, np.uint64(j)) - imbalance * means[j]

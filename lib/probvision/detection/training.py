@@ -82,9 +82,8 @@ def train_stages(
         if len(negatives) < recipe.negatives / 50:
             return
         stages = next_stage(stages, stumps, objects, negatives, held_out, recipe, generator)
-        yield Progress(
-            stages, negatives, len(_passing(stages, held_out)) / len(held_out), alarm_rate
-        )
+        recall = len(_passing(stages, held_out)) / len(held_out)
+        yield Progress(stages, negatives, recall, alarm_rate)
 
 
 def next_stage(
@@ -135,7 +134,9 @@ def _checked(
     objects, greys = as_windows(objects, "objects"), list(map(to_grey, backgrounds))
     for name in ("negatives", "features"):
         as_count(getattr(recipe, name), name)
-    if not 0.5 <= recipe.recall <= 1 or not all(as_count(n, "each size") for n in recipe.sizes):
+    for stumps in recipe.sizes:
+        as_count(stumps, "each size")
+    if not 0.5 <= recipe.recall <= 1:
         raise ValueError(f"recall must be from 0.5 to 1, not {recipe.recall!r}")
     if recipe.features * (len(objects) + recipe.negatives) > MOST_CODES:
         raise ValueError(
@@ -144,8 +145,7 @@ def _checked(
     objects = _passing(Stages.none((objects.shape[2], objects.shape[1])), objects)
     if len(objects) < 12:
         raise ValueError(f"objects needs 12 or more windows that are not flat, not {len(objects)}")
-    if not any(
-        np.greater_equal(grey.shape, objects.shape[1:]).all() and np.ptp(grey) for grey in greys
-    ):
+    large = (grey for grey in greys if np.greater_equal(grey.shape, objects.shape[1:]).all())
+    if not any(map(np.ptp, large)):
         raise ValueError("backgrounds needs a picture that is not blank, and as large as a window")
     return objects, greys

@@ -1,8 +1,6 @@
 """Training windows: varied copies of the examples, and background that fools a cascade."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import count
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,11 +8,12 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from probvision.arrays import Image, Seed, as_count, row_blocks
-from probvision.detection.cascade import THREADS
+from probvision.detection.cascade import MOST_THREADS
 from probvision.detection.scan import scan
 from probvision.detection.stages import Stages
 from probvision.image import as_uint8
 from probvision.pyramid import scales, shrunk
+from probvision.threads import share
 
 MINING_STEP = 1.3  # between scales: nearer ones would find the same windows again
 
@@ -44,9 +43,8 @@ def jittered(
         mirrored = np.where(rng.random(shape) < 0.5, points, -points.conj())
         pose = np.exp(rng.uniform(-0.05, 0.05, shape) + 1j * np.radians(rng.normal(0, turn, shape)))
         places = middle + pose * mirrored + rng.triangular(-1, 0, 1, (*shape, 2)) @ [1, 1j]
-        windows.append(
-            ndimage.map_coordinates(picture, [places.imag, places.real], order=1, mode="nearest")
-        )
+        rows_and_columns = [places.imag, places.real]
+        windows.append(ndimage.map_coordinates(picture, rows_and_columns, order=1, mode="nearest"))
     return np.concatenate(windows)
 
 
@@ -59,24 +57,23 @@ def false_alarms(
     were tried.
     """
 
-    def search(index: int, rng: np.random.Generator) -> tuple[Image, int, int]:
+    def search(task: tuple[int, np.random.Generator]) -> tuple[Image, int, int]:
+        index, rng = task
         grey = np.rot90(backgrounds[index], int(rng.integers(4)))[:: rng.choice([-1, 1])]
-        grey = shrunk(
-            grey, min(MINING_STEP ** rng.random(), max(1, min(grey.shape) / max(stages.size)))
-        )
+        room = max(1, min(grey.shape) / max(stages.size))
+        grey = shrunk(grey, min(MINING_STEP ** rng.random(), room))
         found, hits, tried = [np.zeros((0, *stages.size[::-1]), np.uint8)], 0, 0
         for scale in scales(grey.shape, stages.size, MINING_STEP):
             small = shrunk(grey, scale)
             passed, _ = scan(stages, small, step=2)
             places = np.flatnonzero(passed == len(stages))
-            y, x = np.divmod(
-                rng.choice(places, min(most, len(places)), replace=False), passed.shape[1]
-            )
+            chosen = rng.choice(places, min(most, len(places)), replace=False)
+            y, x = np.divmod(chosen, passed.shape[1])
             found.append(sliding_window_view(small, stages.size[::-1])[2 * y, 2 * x])
             hits, tried = hits + len(places), tried + passed.size
         return rng.permutation(np.concatenate(found))[:most], hits, tried
 
-    with ThreadPoolExecutor(THREADS) as pool:
-        for _ in count():
-            for batch in row_blocks(rng.permutation(len(backgrounds)), 8):
-                yield from pool.map(search, batch, rng.spawn(len(batch)))
+    while True:
+        for batch in row_blocks(rng.permutation(len(backgrounds)), 8):
+            tasks = list(zip(batch, rng.spawn(len(batch)), strict=True))
+            yield from share(search, tasks, np.inf, MOST_THREADS)

@@ -16,6 +16,11 @@ def project(homography: ArrayLike, points: ArrayLike) -> Floats:
         return (image[..., :2, :] / image[..., 2:, :]).mT
 
 
+def depths(homography: Floats, points: Samples) -> Floats:
+    """Return what `project` divides each point by. It changes sign at the horizon."""
+    return points @ homography[2, :2] + homography[2, 2]
+
+
 def fit_homography(source: ArrayLike, target: ArrayLike, weights: ArrayLike = 1) -> Floats:
     """Return the homography from (N, 2) `source` to `target` points, by the normalised DLT.
 
@@ -56,8 +61,8 @@ def equations(source: Floats, target: Floats) -> Floats:
 
 def jacobian(homography: Floats, points: Samples) -> Floats:
     """How the images of (N, 2) points move with the nine entries, shape (N, 2, 9)."""
-    depths = points @ homography[2, :2] + homography[2, 2]
-    return equations(points, project(homography, points)) / depths[:, None, None]
+    rows = equations(points, project(homography, points))
+    return rows / depths(homography, points)[:, None, None]
 
 
 def local_map(homography: Floats, point: ArrayLike) -> Floats:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats, as_count, as_floats
+from probvision.geometry.polylines import resampled
 
 
 def as_points(points: ArrayLike, name: str) -> Floats:
@@ -29,6 +30,4 @@ def respace(outline: ArrayLike, count: int) -> Floats:
     """Return `count` points at equal steps along a closed outline, from its first point."""
     points = as_points(outline, "outline")
     closed = np.vstack([points, points[0]])
-    way = np.append(0, np.hypot(*np.diff(closed, axis=0).T).cumsum())
-    stops = np.linspace(0, way[-1], as_count(count, "count", 3), endpoint=False)
-    return np.column_stack([np.interp(stops, way, coordinate) for coordinate in closed.T])
+    return resampled(closed, as_count(count, "count", 3) + 1)[:-1]

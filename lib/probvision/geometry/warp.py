@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from probvision.arrays import Floats, Image, Mask, as_count, as_floats
 from probvision.geometry.outlines import as_points
 from probvision.image import as_uint8
+from probvision.interpolation import blend, neighbours
 
 Triangles = NDArray[np.intp]  # (T, 3): each row holds the numbers of three landmarks
 
 MAX_PIXELS = 120_000_000
+HALF = 0.500001  # a little over, so that rounding errors do not decide exact halves
 EDGE = 1e-9  # a pixel on a shared edge must not be lost to rounding by both triangles
 
 
@@ -91,7 +93,7 @@ def _has_area(corners: Floats) -> Mask:
 
 @njit(cache=True)
 def _paint(result: Image, image: Image, source: Floats, target: Floats, slopes: Floats) -> None:
-    height, width, _ = result.shape
+    height, width, channels = result.shape
     for t in range(len(target)):
         (ax, ay), (bx, by), (cx, cy) = target[t]
         (au, av), (bu, bv), (cu, cv) = source[t]
@@ -101,22 +103,10 @@ def _paint(result: Image, image: Image, source: Floats, target: Floats, slopes: 
                 b, c = b_x * (x - ax) + b_y * (y - ay), c_x * (x - ax) + c_y * (y - ay)
                 a = 1 - b - c
                 if min(a, b, c) >= -EDGE:
-                    _copy(result, x, y, image, a * au + b * bu + c * cu, a * av + b * bv + c * cv)
-
-
-@njit(cache=True, inline="always")
-def _copy(result: Image, x: int, y: int, image: Image, u: float, v: float) -> None:
-    """Give pixel (x, y) the image's colour at (u, v), blended from the four pixels around it."""
-    height, width, channels = image.shape
-    u, v = min(max(u, 0.0), width - 1.0), min(max(v, 0.0), height - 1.0)
-    left, top = int(u), int(v)
-    right, bottom = min(left + 1, width - 1), min(top + 1, height - 1)
-    across, down = u - left, v - top
-    for channel in range(channels):
-        upper = (1 - across) * image[top, left, channel] + across * image[top, right, channel]
-        lower = (1 - across) * image[bottom, left, channel] + across * image[bottom, right, channel]
-        # A little over a half, so that rounding errors do not decide exact halves.
-        result[y, x, channel] = int((1 - down) * upper + down * lower + 0.500001)
+                    row = neighbours(a * av + b * bv + c * cv, image.shape[0])
+                    column = neighbours(a * au + b * bu + c * cu, image.shape[1])
+                    for channel in range(channels):
+                        result[y, x, channel] = int(blend(image, row, column, channel) + HALF)
 
 
 def _as_triangles(triangles: ArrayLike, count: int) -> Triangles:

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from probvision.arrays import Floats, Image, Samples, Seed
-from probvision.geometry.homography import project
+from probvision.geometry.homography import depths, project
 from probvision.io.storage import replacing
+from probvision.localisation.judging import Registration
 from probvision.localisation.maps import GeoMap
 from probvision.localisation.orb import Orb
-from probvision.localisation.registration import ORB, Registration, align
+from probvision.localisation.registration import ORB, align
 from probvision.localisation.tiles import Tile, metres_from
 
 REGION = -2 * np.log(0.05)  # 95% of a 2-D normal is within this squared Mahalanobis distance
@@ -97,7 +98,7 @@ def _fix(found: Registration, sheet: Tile, size: Floats) -> Fix:
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5
     place, ahead = sheet.to_degrees(project(homography, [centre, centre - [0, 1]]))
     outline = sheet.to_degrees(project(homography, corners))
-    outline[corners @ homography[2, :2] + homography[2, 2] <= 0] = np.nan
+    outline[depths(homography, corners) <= 0] = np.nan
     heading = np.degrees(np.arctan2(*metres_from(place, ahead))) % 360
     steps = metres_from(place, sheet.to_degrees(sheet.to_pixels(place) + np.eye(2)))
     covariance = steps.T @ found.covariance @ steps

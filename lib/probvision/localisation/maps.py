@@ -103,12 +103,8 @@ def _layout(tiles: list[Tile]) -> tuple[Floats, tuple[int, int]]:
 def _groups(tiles: list[Tile]) -> Iterator[list[Tile]]:
     """Gather tiles that touch and have similar detail, into groups that waste few pixels."""
     north, west, south, east = np.transpose([tile.bounds for tile in tiles])
-    slack = (
-        2
-        * SEAM
-        * np.array([(east - west), (north - south)])
-        / np.transpose([t.size for t in tiles])
-    )
+    sizes = np.transpose([tile.size for tile in tiles])
+    slack = 2 * SEAM * np.array([east - west, north - south]) / sizes
     pitches = np.array([_pitch(tile) for tile in tiles])
     reaches = (west[:, None] < east + slack[0]) & (south[:, None] < north + slack[1])
     reaches &= pitches[:, None] < 2.1 * pitches

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Samples
 from probvision.localisation.orb import Keypoints
-from probvision.models.threads import THREADS, share
+from probvision.threads import THREADS, share
 
 SAME_PLACE = 4  # pixels at a feature's own level
 

@@ -1,7 +1,6 @@
 """ORB: oriented corners with binary descriptors, at every level of a pyramid."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +9,7 @@ from probvision.arrays import Floats, Image, Samples, as_count
 from probvision.image import to_grey
 from probvision.localisation.brief import describe
 from probvision.localisation.corners import MARGIN, corners
+from probvision.progress import with_progress
 from probvision.pyramid import shrunk
 
 STEP = 2 ** (1 / 3)  # between levels
@@ -73,11 +73,11 @@ class Orb:
         searched = [grey for grey in pyramid if grey.size <= self.most_pixels] or pyramid[-1:]
         searched = searched[: self.levels]
         shares = np.append(0, STEP ** -np.arange(len(searched))).cumsum()
-        found = []
-        for grey, (first, last) in zip(
-            searched, pairwise(np.rint(self.budget * shares / shares[-1])), strict=True
+        budgets, found = np.diff(np.rint(self.budget * shares / shares[-1])).astype(int), []
+        for grey, budget in with_progress(
+            zip(searched, budgets, strict=True), len(budgets), "level"
         ):
-            pixels = corners(grey, int(last - first), self.threshold or _threshold(grey))
+            pixels = corners(grey, budget, self.threshold or _threshold(grey))
             stretch = np.divide(pyramid[0].shape, grey.shape)[::-1]
             scales = np.full(len(pixels), stretch.mean())
             found.append(((pixels + 0.5) * stretch - 0.5, scales, *describe(grey, pixels)))

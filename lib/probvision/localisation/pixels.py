@@ -8,7 +8,8 @@ from numba import njit
 from scipy import fft, ndimage
 
 from probvision.arrays import Floats, Image, Samples
-from probvision.geometry.homography import local_map, project
+from probvision.geometry.homography import depths, local_map, project
+from probvision.interpolation import blend, neighbours
 from probvision.localisation.orb import STEP, Keypoints
 
 SIDE, REACH = 18, 7  # a patch's side, and how far it is slid each way, in samples
@@ -41,10 +42,7 @@ def overlap(a: Keypoints, b: Keypoints, homography: Floats) -> Overlap | None:
             for low, high, n in zip(first, last, counts, strict=True)
         ]
         points = np.dstack(np.meshgrid(*lines)).reshape(-1, 2)
-        there, in_front = (
-            project(homography, points),
-            points @ homography[2, :2] > -homography[2, 2],
-        )
+        there, in_front = project(homography, points), depths(homography, points) > 0
         return points[in_front & ((there > 0) & (there < b.size - 1)).all(axis=1)]
 
     cell = np.sqrt(a.size.prod()) / 40
@@ -98,7 +96,7 @@ def _sample(
     grey = picture.pyramid[level]
     x, y = grey.shape[::-1] / picture.size
     to_level = np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ homography
-    squares = _interpolate(grey, to_level, np.ascontiguousarray(centres), side + 6, pitch)
+    squares = _resample(np.atleast_3d(grey), to_level, centres.copy(), side + 6, pitch)
     # Fine detail outlasts changes of light and season, and rarely agrees by luck.
     blur = _blur(side + 6)[3:-3]
     return squares[:, 3:-3, 3:-3] - blur @ squares @ blur.T
@@ -110,8 +108,8 @@ def _blur(side: int) -> Floats:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _interpolate(grey: Image, matrix: Floats, centres: Samples, side: int, pitch: float) -> Floats:
-    squares, (rows, columns) = np.empty((len(centres), side, side)), grey.shape
+def _resample(grey: Image, matrix: Floats, centres: Samples, side: int, pitch: float) -> Floats:
+    squares, (rows, columns, _) = np.empty((len(centres), side, side)), grey.shape
     for n in range(len(centres)):
         for i in range(side):
             for j in range(side):
@@ -120,11 +118,5 @@ def _interpolate(grey: Image, matrix: Floats, centres: Samples, side: int, pitch
                 scale = 1 / (matrix[2, 0] * u + matrix[2, 1] * v + matrix[2, 2])
                 x = (matrix[0, 0] * u + matrix[0, 1] * v + matrix[0, 2]) * scale
                 y = (matrix[1, 0] * u + matrix[1, 1] * v + matrix[1, 2]) * scale
-                x = min(x, columns - 1.001) if x > 0 else 0.0  # this also catches NaN
-                y = min(y, rows - 1.001) if y > 0 else 0.0
-                left, top = np.uint32(x), np.uint32(y)
-                across, down = x - left, y - top
-                upper = (1 - across) * grey[top, left] + across * grey[top, left + 1]
-                lower = (1 - across) * grey[top + 1, left] + across * grey[top + 1, left + 1]
-                squares[n, i, j] = upper + down * (lower - upper)
+                squares[n, i, j] = blend(grey, neighbours(y, rows), neighbours(x, columns), 0)
     return squares

@@ -21,10 +21,11 @@ from probvision.models.subspace import PPCA
 
 if TYPE_CHECKING:
     from probvision.models.boosting import AdaBoost
-    from probvision.models.trees import DecisionTree, RandomForest
+    from probvision.models.forest import RandomForest
+    from probvision.models.trees import DecisionTree
 
 # These need numba, which is slow to import, so they are loaded when first asked for.
-_LAZY = {"AdaBoost": "boosting", "DecisionTree": "trees", "RandomForest": "trees"}
+_LAZY = {"AdaBoost": "boosting", "DecisionTree": "trees", "RandomForest": "forest"}
 
 __all__ = [
     "GPLVM",

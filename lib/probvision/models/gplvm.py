@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from probvision.arrays import Floats, Samples, as_count, as_floats, as_samples, set_fields
 from probvision.models.kernels import RBF, Kernel
 from probvision.models.pca import PCA
+from probvision.progress import counting
 
 MAX_SAMPLES = 2000
 SMOOTH = RBF()
@@ -97,14 +98,15 @@ class GPLVM:
             return -score / y.size, -np.append(along_h, along_logs) / y.size
 
         # NumPy and SciPy each have BLAS threads, and taking turns they starve one another.
-        with threadpool_limits(1):
+        with threadpool_limits(1), counting(as_count(max_iter, "max_iter"), "step") as count:
             best = minimize(
                 cost,
                 np.append(h, np.log([1, 0.1])),
                 jac=True,
                 method="L-BFGS-B",
                 bounds=[(None, None)] * h.size + [LOG_LIMITS] * 2,
-                options={"maxiter": as_count(max_iter, "max_iter"), "ftol": 1e-13, "gtol": 1e-8},
+                callback=lambda _: count(),
+                options={"maxiter": max_iter, "ftol": 1e-13, "gtol": 1e-8},
             ).x
         signal, noise = variance * np.exp(best[-2:])
         return cls(x, best[:-2].reshape(-1, k), signal, noise, kernel)

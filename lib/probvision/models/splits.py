@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Samples
-from probvision.models.threads import THREADS, share
+from probvision.threads import THREADS, share
 
 Integers = NDArray[np.integer[Any]]
 

@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike
 
-from probvision.arrays import Floats
+from probvision.arrays import Floats, Mask
 from probvision.geometry.outlines import as_points
 
 
@@ -15,12 +15,10 @@ def distance_transform(mask: ArrayLike) -> Floats:
     array([[2., 1., 0.],
            [3., 2., 1.]])
     """
-    mask = np.asarray(mask)
-    if mask.ndim != 2 or not ((mask == 0) | (mask == 1)).all():
-        raise ValueError("mask must be an (H, W) array of True and False, or of 1 and 0")
+    mask = _as_mask(mask)
     # A border of infinity gives every pixel four neighbours, and is no source itself.
     distances = np.full(np.add(mask.shape, 2), np.inf)
-    distances[1:-1, 1:-1][mask == 1] = 0
+    distances[1:-1, 1:-1][mask] = 0
     two_passes(distances)
     return distances[1:-1, 1:-1]
 
@@ -43,7 +41,7 @@ def chamfer(mask: ArrayLike, template: ArrayLike) -> Floats:
     The (N, 2) template is rounded to whole pixels. It may hang over the picture's border.
     """
     offsets = np.rint(as_points(template, "template")).astype(int)
-    height, width = distance_transform(mask).shape
+    height, width = _as_mask(mask).shape
     margin = abs(offsets).max()
     if margin > max(height, width):
         raise ValueError("template reaches further from its origin than the picture is long")
@@ -52,3 +50,10 @@ def chamfer(mask: ArrayLike, template: ArrayLike) -> Floats:
     for x, y in offsets + margin:
         total += squares[y : y + height, x : x + width]
     return total / len(offsets)
+
+
+def _as_mask(mask: ArrayLike) -> Mask:
+    mask = np.asarray(mask)
+    if mask.ndim != 2 or not ((mask == 0) | (mask == 1)).all():
+        raise ValueError("mask must be an (H, W) array of True and False, or of 1 and 0")
+    return mask == 1

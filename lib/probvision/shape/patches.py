@@ -56,9 +56,7 @@ class Patches:
                 spectrum, _, offsets = _cut(images[i], shapes[i], pose, pitch, colour)
                 spectra.append(spectrum.reshape(*spectrum.shape[:2], -1))
                 peaks.append(_peaks(offsets))
-            x = np.ascontiguousarray(
-                np.transpose(spectra, (1, 3, 2, 0))
-            )  # (N, frequency, channel, I)
+            x = np.transpose(spectra, (1, 3, 2, 0)).copy()  # (N, frequency, channel, I)
             power = power + x.conj() @ x.mT
             match = match + x.conj() @ np.transpose(peaks, (1, 2, 0))[..., None]
         ridge = RIDGE * np.einsum("nfcc->nfc", power).real.mean(axis=(1, 2), keepdims=True) + 1e-9

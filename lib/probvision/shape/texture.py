@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from probvision.arrays import Floats, Image, Mask, as_count, as_floats
 from probvision.geometry import covered, procrustes, triangulate, warp
 from probvision.geometry.alignment import as_shapes
-from probvision.geometry.warp import Triangles
+from probvision.geometry.warp import HALF, Triangles
 from probvision.image import as_uint8
 from probvision.models import PPCA
 
@@ -41,7 +41,7 @@ class Mesh:
         levels, count = as_floats(texture, "texture"), self.inside.sum()
         if levels.shape not in [(count,), (3 * count,)]:
             raise ValueError(f"texture needs {count} levels, or {3 * count} in colour")
-        pixels = (levels.clip(0, 255) + 0.500001).astype(np.uint8).reshape(count, -1).squeeze()
+        pixels = (levels.clip(0, 255) + HALF).astype(np.uint8).reshape(count, -1).squeeze()
         return warp(pixels[self._nearest], self.points, shape, self.triangles)
 
     @cached_property

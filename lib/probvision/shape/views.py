@@ -62,13 +62,11 @@ def _reduced(image: Image, to_image: Pose, width: int, height: int) -> tuple[PIL
     first, last = np.floor(corners.min(axis=0) / step), np.ceil(corners.max(axis=0) / step) + 1
     inside = first.clip(0, (size - 1) // step).astype(int)
     (left, top), (right, bottom) = step * inside, (step * np.maximum(last, inside + 1)).astype(int)
-    cut = np.asarray(
-        PIL.Image.fromarray(image[top:bottom:stride, left:right:stride]).reduce(factor)
-    )
+    thinned = image[top:bottom:stride, left:right:stride]
+    cut = np.asarray(PIL.Image.fromarray(thinned).reduce(factor))
     before = np.maximum(inside - first, 0).astype(int)
     after = np.maximum(last - inside - cut.shape[1::-1], 0).astype(int)
     padded = np.pad(cut, [(before[1], after[1]), (before[0], after[0]), (0, 0)][: cut.ndim], "edge")
     origin = step * (inside - before) + stride * (factor - 1) / 2
-    return PIL.Image.fromarray(padded), Pose(
-        to_image.matrix / step, (to_image.shift - origin) / step
-    )
+    to_cut = Pose(to_image.matrix / step, (to_image.shift - origin) / step)
+    return PIL.Image.fromarray(padded), to_cut

@@ -3,30 +3,20 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from functools import cache
 from itertools import starmap, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import PIL.Image
 from numpy.typing import ArrayLike
-from PIL import ImageDraw, ImageFont
-from tqdm.auto import tqdm
 
 from probvision.arrays import Floats, Image, Mask, Seed
-from probvision.image import as_uint8
 from probvision.io import image_files, read_frames, write_video
 from probvision.io.storage import replacing
 from probvision.io.video import USUAL_RATE, as_mp4
+from probvision.progress import with_progress
+from probvision.tracking.drawing import annotate
 from probvision.tracking.tracker import State, track
-
-# From Okabe and Ito's palette, which colour-blind readers can tell apart.
-FOUND, LOST, PARTICLE = (86, 180, 233), (230, 159, 0), (240, 228, 66)
-MOST_PARTICLES = 100  # more would hide a small target
-QUIET_SECONDS = 2.0
-
-_font = cache(ImageFont.load_default)
 
 
 class Track(NamedTuple):
@@ -46,31 +36,8 @@ def csv_lines(rows: Iterable[tuple[Floats, bool]]) -> Iterator[str]:
 def save_track(path: str | Path, states: Iterable[State]) -> None:
     """Write a CSV file of frame (from 0), x, y, width, height and lost (0 or 1)."""
     with replacing(path) as scratch, scratch.open("w", newline="") as file:
-        file.writelines(csv_lines((state.box, state.lost) for state in states))
-
-
-def annotate(frame: Image, state: State) -> Image:
-    """Return a copy of the frame with some particles, the box, and the word "lost" if it is."""
-    picture = PIL.Image.fromarray(as_uint8(frame, "each frame")).convert("RGB")
-    draw, line = ImageDraw.Draw(picture), max(1, round(max(picture.size) / 400))
-    shown = state.particles[:: 1 + (len(state.particles) - 1) // MOST_PARTICLES, :2]
-    for x, y in np.rint(shown - (line - 1) / 2).tolist():
-        draw.rectangle((x, y, x + line - 1, y + line - 1), PARTICLE)
-    x, y, width, height = np.rint(state.box).tolist()
-    colour = LOST if state.lost else FOUND
-    # The line lies outside the box, and its dark rim shows on any background.
-    for ink, thickness in [((0, 0, 0), 3 * line), (colour, 2 * line)]:
-        corners = (
-            x - thickness,
-            y - thickness,
-            x + width - 1 + thickness,
-            y + height - 1 + thickness,
-        )
-        draw.rectangle(corners, outline=ink, width=thickness)
-    if state.lost:  # in a corner, since a lost box may be out of view
-        font = _font(18 * line)
-        draw.text((6 * line, 3 * line), "lost", LOST, font, stroke_width=line, stroke_fill="black")
-    return np.array(picture)
+        rows = ((state.box, state.lost) for state in with_progress(states, None, "frame"))
+        file.writelines(csv_lines(rows))
 
 
 def save_video(path: str | Path, frames: Iterable[Image], states: Iterable[State]) -> None:
@@ -82,7 +49,8 @@ def save_video(path: str | Path, frames: Iterable[Image], states: Iterable[State
         )
     if hasattr(frames, "path"):
         _require_output(Path(path).expanduser(), frames.path)
-    write_video(path, _annotated(frames, states), getattr(frames, "rate", USUAL_RATE))
+    drawn = with_progress(_annotated(frames, states), getattr(frames, "expected", None), "frame")
+    write_video(path, drawn, getattr(frames, "rate", USUAL_RATE))
 
 
 def _annotated(frames: Iterable[Image], states: Iterable[State]) -> Iterator[Image]:
@@ -100,12 +68,11 @@ def track_file(
     csv: str | Path | None = None,
     video: str | Path | None = None,
     rng: Seed = 0,
-    progress: bool = True,
 ) -> Track:
     """Track the target in `box` through a clip, and write the table and video that are asked for.
 
     The clip is decoded once, and only boxes are kept. Unless the whole job succeeds, existing
-    files stay as they were. A progress bar appears after two seconds, unless `progress` is false.
+    files stay as they were.
     """
     frames = read_frames(clip)
     table = None if csv is None else Path(csv).expanduser()
@@ -116,25 +83,21 @@ def track_file(
     waiting: deque[Image] = deque()  # itertools.tee would hold dozens of frames
 
     def remembered() -> Iterator[Image]:
-        for frame in frames:
+        for frame in with_progress(frames, frames.expected, "frame"):
             waiting.append(frame)
             yield frame
 
-    def steps(bar: tqdm) -> Iterator[tuple[Image, State]]:
+    def steps() -> Iterator[tuple[Image, State]]:
         for state in track(remembered(), box, rng=rng):
             rows.append((np.array(state.box, dtype=float), state.lost))
-            bar.update()
             yield waiting.popleft(), state
-        bar.total = len(rows)  # the header's count was only a guess
 
     with ExitStack() as stack:
         scratch = {path: _reserve(stack, path, frames.path) for path in (table, film) if path}
-        bar = tqdm(total=frames.expected, unit="frame", delay=QUIET_SECONDS, disable=not progress)
-        stack.enter_context(bar)
         if film:
-            write_video(scratch[film], starmap(annotate, steps(bar)), frames.rate)
+            write_video(scratch[film], starmap(annotate, steps()), frames.rate)
         else:
-            deque(steps(bar), maxlen=0)
+            deque(steps(), maxlen=0)
         if table:
             scratch[table].write_text("".join(csv_lines(rows)), newline="")
     return Track(np.array([box for box, _ in rows]), np.array([lost for _, lost in rows]))

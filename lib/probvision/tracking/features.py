@@ -1,11 +1,13 @@
 """A window of a frame, described by its edges and colours on a coarse grid of cells."""
 
 from math import floor
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from probvision.arrays import Floats, Image
+from probvision.interpolation import blend, neighbours
 from probvision.slopes import edge_cells
 from probvision.tracking.sampling import colour_bin
 
@@ -35,7 +37,7 @@ def describe(frame: Image, centre: Floats, size: Floats, posterior: Floats) -> F
 
 
 @njit(cache=True)
-def _taps(middle: float, pitch: float, steps: float, limit: int) -> tuple[int, int, float]:
+def _taps(middle: float, pitch: float, steps: float, limit: int) -> tuple[Any, Any, float]:
     """For a place some steps from the middle: a pixel on each side, and the second one's weight.
 
     The two move apart as the steps grow, so that a large window is averaged as well as thinned.
@@ -43,7 +45,7 @@ def _taps(middle: float, pitch: float, steps: float, limit: int) -> tuple[int, i
     place, spread = middle + steps * pitch, max(0.0, pitch / 4 - 0.5)
     before, after = floor(place - spread), floor(place + spread) + 1
     share = (place - before) / (after - before)
-    return min(max(before, 0), limit - 1), min(max(after, 0), limit - 1), share
+    return neighbours(before, limit)[0], neighbours(after, limit)[0], share
 
 
 @njit(cache=True, fastmath=True)
@@ -53,14 +55,11 @@ def _window(frame: Image, x: float, y: float, width: float, height: float, side:
     taps = [_taps(x, width / side, j - (side - 1) / 2, columns) for j in range(side)]
     window = np.empty((side, side, 4))
     for i in range(side):
-        above, below, down = _taps(y, height / side, i - (side - 1) / 2, rows)
-        top, bottom = frame[above], frame[below]
+        row = _taps(y, height / side, i - (side - 1) / 2, rows)
         for j in range(side):
-            left, right, across = np.uint32(taps[j][0]), np.uint32(taps[j][1]), taps[j][2]
-            for c in range(3):
-                upper = (1 - across) * top[left, c] + across * top[right, c]
-                lower = (1 - across) * bottom[left, c] + across * bottom[right, c]
-                window[i, j, c] = upper + down * (lower - upper)
+            column = taps[j]
+            for channel in range(3):
+                window[i, j, channel] = blend(frame, row, column, channel)
             window[i, j, 3] = (window[i, j, 0] + window[i, j, 1] + window[i, j, 2]) / (3 * 255)
     return window
 

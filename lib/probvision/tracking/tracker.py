@@ -86,9 +86,8 @@ class _Search:
         shown = map(self.look_at, frames)
         for belief in condense(particles, shown, self.move, self.log_likelihood, rng=rng):
             self.conclude(belief)
-            yield State(
-                belief.particles, belief.weights, cornered(self.target), self.frames_lost > 0
-            )
+            box, lost = cornered(self.target), self.frames_lost > 0
+            yield State(belief.particles, belief.weights, box, lost)
 
     def look_at(self, frame: Image) -> Image:
         """Make this the present frame."""
@@ -113,9 +112,7 @@ class _Search:
         particles[:, 2:4] = self.target[2:] * np.exp(0.1 * rng.standard_normal((count, 1)))
         scouts = np.flatnonzero(rng.random(count) < SCOUTS)
         across, down, way = rng.random((3, CANDIDATES))
-        places = np.array(
-            [x + way * (across * self.corner[0] - x), y + way * (down * self.corner[1] - y)]
-        ).T
+        places = (x, y) + way[:, None] * (np.column_stack([across, down]) * self.corner - (x, y))
         chances = self.model.promise(self.frame, places)
         particles[scouts, :2] = places[owners(chances, rng.random(len(scouts)))]
         particles[scouts] = _at_rest(particles[scouts, :4])
@@ -136,16 +133,14 @@ class _Search:
         weights = belief.weights * near
         estimate = weights @ boxes / weights.sum()
         if self.support[best] >= (RETURN if self.frames_lost else 0):
-            self.velocity += 0.3 * (
-                (estimate - self.target)[:2] * (not self.frames_lost) - self.velocity
-            )
+            step = 0 if self.frames_lost else (estimate - self.target)[:2]
+            self.velocity += 0.3 * (step - self.velocity)
             self.target, self.frames_lost = estimate, 0
             self.model = self.model.adapted(self.frame, estimate, self.evidence[best])
         else:
             self.velocity *= COAST
-            centre = (
-                estimate[:2] if self.support[best] > -FLOOR else self.target[:2] + self.velocity
-            )
+            glimpsed = self.support[best] > -FLOOR
+            centre = estimate[:2] if glimpsed else self.target[:2] + self.velocity
             self.target = np.concatenate([centre.clip(0, self.corner), self.target[2:]])
             self.frames_lost += 1
 

@@ -5,7 +5,6 @@ import numpy as np
 from probvision.arrays import Floats, Image, Mask
 from probvision.course.datasets import Boxed
 from probvision.detection import Detections
-from probvision.detection.merging import shared_areas
 from probvision.image import crop, resize
 
 
@@ -44,3 +43,11 @@ def overlap(box: Floats, others: Floats) -> Floats:
     """Return the area that a box shares with each of the others, over the area of their union."""
     shared, areas = shared_areas(box, others)
     return shared / (box[2] * box[3] + areas - shared)
+
+
+def shared_areas(box: Floats, others: Floats) -> tuple[Floats, Floats]:
+    """The area that a box has in common with each of the others, and their own areas."""
+    first = np.maximum(box[:2], others[:, :2])
+    last = np.minimum(box[:2] + box[2:], others[:, :2] + others[:, 2:])
+    sides = np.maximum(last - first, 0)
+    return sides[:, 0] * sides[:, 1], others[:, 2] * others[:, 3]

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probvision.course import datasets, plots
+from probvision.course import plots
 from probvision.course.display import Figure, subplots
 from probvision.course.plots.track_plots import FOUND, LOST
 from probvision.io import read_frames
@@ -24,15 +24,14 @@ def own_clip(clip: str | Path, box: ArrayLike, save_to: str | Path | None) -> Fi
         return figure
     stem = Path(save_to or "") / f"{Path(clip).stem}-track"
     csv, video = (f"{stem}.csv", f"{stem}.mp4") if save_to else (None, None)
-    boxes, lost = track_file(clip, box, csv=csv, video=video, progress=clip != datasets.ball_path())
+    boxes, lost = track_file(clip, box, csv=csv, video=video)
     print(f"{name}: {len(lost)} frames, and the target is lost in {lost.sum()}.")
     figure, axes = subplots(2, 3, alt="Six frames of the clip, each with the tracker's box")
     step = max(1, (len(lost) - 1) // 6)
     for ax in axes.flat:
         ax.set_axis_off()
-    for ax, (index, frame) in zip(
-        axes.flat, islice(enumerate(frames), 0, None, step), strict=False
-    ):
+    shown = islice(enumerate(frames), 0, None, step)
+    for ax, (index, frame) in zip(axes.flat, shown, strict=False):
         plots.picture(ax, frame, f"frame {index}" + ": lost" * bool(lost[index]))
         plots.box(ax, boxes[index], LOST if lost[index] else FOUND)
     return figure

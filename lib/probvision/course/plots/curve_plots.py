@@ -15,7 +15,7 @@ from probvision.curves import (
     CurveTrees,
     Skeleton,
 )
-from probvision.curves.polylines import match_in_order
+from probvision.curves.ordering import match_in_order
 from probvision.curves.structure import Surface
 
 COLOURS = ("C0", "C1", "C2", "C3", "C4", "C5", "#8c564b", "#6a3d9a")  # yellow is too faint

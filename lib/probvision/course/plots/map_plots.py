@@ -12,7 +12,7 @@ from probvision.arrays import Floats, Image, Mask, Samples
 from probvision.course import plots
 from probvision.course.display import Figure, subplots
 from probvision.course.simulated.flight_trials import Trial
-from probvision.geometry.homography import project
+from probvision.geometry.homography import depths, project
 from probvision.localisation import (
     Fix,
     Keypoints,
@@ -42,13 +42,10 @@ def _lines(ax: Axes, starts: Samples, ends: Samples, colour: Any, width: float =
 
 def corner(axes: list[Axes], features: Keypoints, index: int) -> None:
     """On three axes, show a feature's ring, its direction, and some of its comparisons."""
-    level = np.argmin(
-        [abs(features.size[0] / g.shape[1] - features.scales[index]) for g in features.pyramid]
-    )
-    grey, turn = features.pyramid[level], np.exp(1j * features.angles[index])
-    x, y = np.rint((features.points[index] + 0.5) * grey.shape[::-1] / features.size - 0.5).astype(
-        int
-    )
+    scales = features.size[0] / np.array([grey.shape[1] for grey in features.pyramid])
+    grey = features.pyramid[abs(scales - features.scales[index]).argmin()]
+    place = (features.points[index] + 0.5) * grey.shape[::-1] / features.size - 0.5
+    (x, y), turn = np.rint(place).astype(int), np.exp(1j * features.angles[index])
     titles = ["FAST's ring", "towards the bright side", "24 of the 256 pairs"]
     for ax, reach, title in zip(axes, [5, RADIUS, RADIUS], titles, strict=True):
         patch = grey[y - reach : y + reach + 1, x - reach : x + reach + 1]
@@ -96,8 +93,8 @@ def frame(ax: Axes, homography: Floats, size: ArrayLike, **style: Any) -> None:
     """Draw where a homography sends a picture's edge, leaving out any part behind the camera."""
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]) * np.asarray(size)
     edge = np.linspace(corners[:-1], corners[1:], 30, axis=1).reshape(-1, 2)
-    depths, there = edge @ homography[2, :2] + homography[2, 2], project(homography, edge)
-    there[(depths * depths.mean() <= 0) | (abs(there) > 3 * corners.max()).any(axis=1)] = np.nan
+    depth, there = depths(homography, edge), project(homography, edge)
+    there[(depth * depth.mean() <= 0) | (abs(there) > 3 * corners.max()).any(axis=1)] = np.nan
     ax.plot(*there.T, scalex=False, scaley=False, **style)
 
 

@@ -83,9 +83,8 @@ class Shot:
                 y, x = np.nonzero(plots == plot)
                 top, left = rng.integers(np.subtract(tile.image.shape, PLOT))
                 levels[y, x] = tile.image[top + x % PLOT, left + y % PLOT] / 255
-        levels = levels ** (2 ** (self.light * rng.uniform(-1, 1))) * (
-            1 + self.light * patchy(3) / 3
-        )
+        gamma = 2 ** (self.light * rng.uniform(-1, 1))
+        levels = levels**gamma * (1 + self.light * patchy(3) / 3)
         clear = (1 - self.haze) ** (1 + patchy(5) / 2)
         levels = ndimage.gaussian_filter(clear * levels + (1 - clear) * 0.8, self.blur)
         photo = np.rint(255 * levels + rng.normal(0, self.noise, levels.shape)).clip(0, 255)

@@ -7,7 +7,7 @@ import numpy as np
 
 from probvision.arrays import Floats, Seed
 from probvision.curves import ROOT, Camera, CurveTrees, Prior, Skeleton, triangulate
-from probvision.curves.polylines import along, arc_lengths, nearest
+from probvision.geometry.polylines import along, arc_lengths, nearest
 
 PRIOR = Prior(noise=1.0)  # the plants' true smoothness, and the tracings' true noise
 
@@ -76,9 +76,8 @@ def trace(
             span = arc_lengths(image)[-1]
             step = min(step, span / 4)
             polyline = along(image, np.arange(rng.uniform(0, step), span, step))
-            tracings[-1].append(
-                (polyline + rng.normal(0, noise, polyline.shape))[:: rng.choice([1, -1])]
-            )
+            polyline += rng.normal(0, noise, polyline.shape)
+            tracings[-1].append(polyline[:: rng.choice([1, -1])])
     return tracings
 
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
-from tqdm import tqdm
-
 from probvision.course import exercises
 from probvision.course.exercises.exercise import NOT_ATTEMPTED, PASSED
 from probvision.course.notebooks import read
 from probvision.course.teaching.kernel import CodeError, KernelLostError, fresh_kernel
 from probvision.course.workspace import CourseError
+from probvision.progress import with_progress
 
 MISSING = "Nothing has this name."
 MARKS = {PASSED: "passed", NOT_ATTEMPTED: "not attempted", MISSING: "missing"}
@@ -96,7 +95,7 @@ def _run(steps: list[Step], cells: dict[int, str], folder: Path, timeout: float)
     steps = list(steps)
     while True:
         with fresh_kernel(folder, timeout) as kernel:
-            for step in tqdm(steps, unit="cell", leave=False, disable=None):
+            for step in with_progress(steps, len(steps), "cell"):
                 try:
                     if isinstance(step, int):
                         kernel.run(cells[step])

@@ -16,9 +16,18 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 WORTH_SHARING = 200_000  # innermost steps: fewer take about as long as starting the threads
 
 
-def share(job: Callable[[Item], Result], items: Sequence[Item], steps: int) -> list[Result]:
-    """Return `job` of each item, in order. `steps` is a rough count of all the work."""
-    if steps < WORTH_SHARING or THREADS == 1:
-        return [job(item) for item in items]
-    with ThreadPoolExecutor(THREADS) as pool:
+def share(
+    job: Callable[[Item], Result], items: Sequence[Item], steps: float, most: int | None = None
+) -> list[Result]:
+    """Return `job` of each item, in order, using at `most` so many threads.
+
+    `steps` is a rough count of all the work. An interrupt waits only for the jobs that have begun.
+    """
+    threads = min(THREADS, most or THREADS)
+    if steps < WORTH_SHARING or threads == 1:
+        return list(with_progress(map(job, items), len(items), "part"))
+    pool = ThreadPoolExecutor(threads)
+    try:
         return list(with_progress(pool.map(job, items), len(items), "part"))
+    finally:
+        pool.shutdown(cancel_futures=True)
