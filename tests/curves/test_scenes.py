@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from probvision.course.simulated import plants
-from probvision.curves import Prior, Scene, read_scene, solve, write_scene
+from probvision.curves import Camera, Prior, Scene, Skeleton, read_scene, write_scene
 
 PAGE = (Path(__file__).parents[2] / "docs/curve-files.md").read_text(encoding="utf-8")
 EXAMPLE = PAGE.split("```json")[1].split("```")[0]
 SIDE = '"side": [[332, 158], [325, 240], [320, 340]]'
+FRONT = "[[800, 320, 0, 128000], [0, 240, -800, 136000], [0, 1, 0, 400]]"
+POSE = """{"K": [[800, 0, 320], [0, 800, 240], [0, 0, 1]],
+    "R": [[1, 0, 0], [0, 0, -1], [0, 1, 0]], "t": [0, 50, 400]}"""
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +34,49 @@ def read(path, text):
 def test_the_documented_example_is_solved(path):
     scene = read(path, EXAMPLE)
     assert (scene.names, scene.camera_names) == (("trunk",), ("front", "side"))
-    assert scene.prior == Prior(noise=1)
-    (trunk,) = solve(scene.cameras, scene.tracings, scene.prior).reconstruct()
+    assert (scene.prior.noise, scene.prior.mean) == (1, (0, 0, 0))
+    (trunk,) = scene.solve().reconstruct()
     np.testing.assert_allclose(trunk.points[[0, -1]], [[0, 0, 0], [8, 6, 90]], atol=2)
+
+
+@pytest.mark.parametrize("turn", [[[1, 0, 0], [0, 0, -1], [0, 1, 0]], [[np.pi / 2], [0], [0]]])
+def test_a_camera_may_be_given_as_opencv_gives_it(path, turn):
+    pose = json.dumps(json.loads(POSE) | {"R": turn, "t": [[0], [50], [400]]})
+    camera = read(path, "\ufeff" + EXAMPLE.replace(FRONT, pose)).cameras[0]
+    np.testing.assert_allclose(camera.matrix, json.loads(FRONT), atol=1e-9)
+
+
+@pytest.mark.parametrize(("unit", "zoom"), [(1e-3, 1), (1e3, 8)])
+def test_the_prior_follows_the_units_origin_axes_and_resolution(unit, zoom):
+    plant = plants.plant(3, 1)
+    cameras = plants.cameras_around(plant, 3)
+    tracings = [[zoom * line for line in lines] for lines in plants.trace(plant, cameras)]
+    move = np.vstack(
+        [unit * np.array([[1, 0, 0, 300], [0, 0, -1, -200], [0, 1, 0, 900]]), np.eye(4)[3]]
+    )
+    truth = Skeleton(
+        [curve @ move[:3, :3].T + move[:3, 3] for curve in plant.curves], plant.parents
+    )
+    cameras = [Camera(np.diag([zoom, zoom, 1]) @ c.matrix @ np.linalg.inv(move)) for c in cameras]
+    trees = Scene(cameras, tracings).solve()
+    marks = plants.mark(trees, truth)
+    assert (marks.right, marks.error < 0.4 * unit, marks.coverage > 0.85) == (1, True, True)
+    assert trees.prior.noise == pytest.approx(zoom**2, rel=0.2)
+
+
+def test_repeated_points_and_empty_polylines_are_dropped(path):
+    scene = read(path, EXAMPLE.replace("[325, 240]", "[325, 240], [325, 240]"))
+    assert len(scene.tracings[0][1]) == 3
+    with pytest.raises(ValueError, match="it is seen in 1 view"):
+        read(path, EXAMPLE.replace(SIDE, '"side": []'))
+
+
+def test_polylines_that_cannot_be_solved_are_refused_by_name(path):
+    scene = read(path, EXAMPLE)
+    with pytest.raises(ValueError, match="must be in pixels"):
+        Scene(scene.cameras, [[line / 640 for line in scene.tracings[0]]])
+    with pytest.raises(ValueError, match="stem 'trunk': its polylines do not show one curve"):
+        read(path, EXAMPLE.replace("[332, 158], [325, 240]", "[332, 500]")).solve()
 
 
 def test_a_scene_round_trips_exactly(path):
@@ -41,7 +85,7 @@ def test_a_scene_round_trips_exactly(path):
     tracings = plants.trace(truth, cameras)
     tracings[1][0] = None
     prior = Prior(offset=7, mean=(1.5, -2, 30))
-    write_scene(path, Scene(cameras, tracings, ["tige é", 'a "b"'], prior))
+    write_scene(path, Scene(cameras, tracings, ["tige é", 'a "b"'], asdict(prior)))
     scene = read_scene(path)
     assert (scene.names, scene.prior) == (("tige é", 'a "b"'), prior)
     np.testing.assert_equal(scene.tracings, tracings)
@@ -63,9 +107,12 @@ def test_a_scene_round_trips_exactly(path):
         (SIDE, f"{SIDE}, {SIDE}", "stem 'trunk': the camera 'side' is given 2 times"),
         (SIDE, '"side": [[1, 2]]', "stem 'trunk': a polyline needs from 2"),
         ("332", "NaN", "stem 'trunk': its polyline in camera 'side' has NaN"),
-        ("332", '"332"', "stem 'trunk': its polyline in camera 'side' must be"),
+        ("332", '"332"', "stem 'trunk': its polyline in camera 'side' must be .* no quotes"),
         ('"trunk"', '"trunk": {}, "trunk"', "the stem 'trunk' is given 2 times"),
         ('"trunk"', '"a": {},' * 300 + '"b"', "301 stems are over the limit of 300"),
+        (FRONT, '{"K": [], "R": []}', "camera 'front': it needs K, R and t"),
+        (FRONT, '{"dist": []}', "camera 'front': the part 'dist' is unknown"),
+        (FRONT, POSE.replace("[0, 0, 1]", "[320, 240, 1]"), "camera 'front': K's last row"),
         ('"prior"', '"priors"', "the section 'priors' is unknown"),
         ('"noise": 1', '"noise": 0', "prior: a prior needs four variances above 0"),
         ('"noise": 1', '"noise": [1]', "prior: noise must be a number"),

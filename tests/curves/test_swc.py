@@ -45,6 +45,19 @@ def test_the_longest_way_is_taken_whatever_the_order_and_separators(path):
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# three-point soma\n 1 1 0 0 0 6 -1\n 2 1 0 -6 0 6 1\n 3 1 0 6 0 6 1\n 4 3 5 0 9 1 1",
+        "##n,type,x,y,z,radius,parent,segment_id,layer\n1 3 0 0 0 1 -1 0 1\n2 3 5 0 9 1 1 0 1",
+        "1 1 0 0 0 1 0\n2 3 5 0 9 1 1",
+        "1.0e+00 1 0 0 0 1 -1.0e+00\r2.0e+00 3 5 0 9 1 1.0e+00",
+    ],
+)
+def test_other_tools_files(path, text):
+    assert [curve.tolist() for curve in read(path, text).curves] == [[[0, 0, 0], [5, 0, 9]]]
+
+
 @given(st.integers(0, 10**6))
 def test_a_random_forest_keeps_its_edges_and_round_trips(path, seed):
     rng = np.random.default_rng(seed)

@@ -2,24 +2,32 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from probvision.arrays import Floats, as_floats
 from probvision.curves.camera import Camera
-from probvision.curves.model import Prior
-from probvision.curves.observing import as_views
-from probvision.curves.structure import MOST_STEMS
+from probvision.curves.model import Prior, Stem
+from probvision.curves.observing import as_views, observe
+from probvision.curves.scene_prior import placed_prior, widened_prior
+from probvision.curves.structure import MOST_STEMS, find_structure
 from probvision.curves.swc import LARGEST
+from probvision.curves.trees import CurveTrees
+from probvision.curves.triangulation import View, rough_curve
 from probvision.io.storage import replacing
 from probvision.io.tables import parse_file
+from probvision.progress import with_progress
 
 MOST_CAMERAS = 100
+LEAST_SPAN = 10  # pixels, of the longest polyline
+MEASURED = 5  # the longest stems, which set the prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +35,13 @@ class Scene:
     """What `solve` takes. `tracings` has, for each stem, a polyline or None for each camera.
 
     The stems' `names` and the `camera_names` are "0", "1" and so on, unless they are given.
+    `settings` holds whichever of the prior's values are known.
     """
 
     cameras: Sequence[Camera]
     tracings: Sequence[Sequence[Floats | None]]
     names: Sequence[str] = ()
-    prior: Prior = field(default_factory=Prior)
+    settings: Mapping[str, Any] = field(default_factory=dict)
     camera_names: Sequence[str] = ()
 
     def __post_init__(self) -> None:
@@ -46,9 +55,46 @@ class Scene:
             if not len(names) == len(set(names)) == count:
                 raise ValueError(f"each of the {count} {kind} needs a name of its own")
             object.__setattr__(self, key, names)
+        with _about("prior"):
+            Prior(**self.settings)
+        if (span := max(map(_span, self.views.values()))) < LEAST_SPAN:
+            raise ValueError(f"polylines must be in pixels, but the longest spans only {span:.2g}")
+
+    @cached_property
+    def views(self) -> dict[str, list[View]]:
+        """The cameras that see each stem, with its polylines."""
+        views = {}
         for name, polylines in zip(self.names, self.tracings, strict=True):
             with _about(f"stem {name!r}"):
-                as_views(self.cameras, polylines)
+                views[name] = as_views(self.cameras, polylines)
+        return views
+
+    @cached_property
+    def prior(self) -> Prior:
+        """The `settings`, with the rest measured from the scene."""
+        if len(self.settings) == len(asdict(Prior())):
+            return Prior(**self.settings)
+        longest = sorted(self.names, key=lambda name: -_span(self.views[name]))[:MEASURED]
+        curves = []
+        for name in longest:
+            with _about(f"stem {name!r}"):
+                curves.append(rough_curve(self.views[name]))
+        placed = placed_prior(curves, [self.views[name] for name in longest])
+        stems = [self._observed(name, replace(placed, **self.settings)) for name in longest]
+        return replace(widened_prior(stems, placed), **self.settings)
+
+    def solve(self) -> CurveTrees:
+        """Find the 3-D trees, naming any stem that is refused."""
+        names = with_progress(self.names, len(self.names), "stem")
+        return find_structure([self._observed(name, self.prior) for name in names], self.prior)
+
+    def _observed(self, name: str, prior: Prior) -> Stem:
+        with _about(f"stem {name!r}"):
+            return observe(self.views[name], prior)
+
+
+def _span(views: list[View]) -> float:
+    return max(float(np.ptp(polyline, axis=0).max()) for _, polyline in views)
 
 
 def read_scene(path: str | Path) -> Scene:
@@ -74,7 +120,7 @@ def write_scene(path: str | Path, scene: Scene) -> None:
         for title, entries in (
             ("cameras", cameras),
             ("stems", stems),
-            ("prior", asdict(scene.prior)),
+            ("prior", scene.settings),
         )
     ]
     with replacing(path) as scratch:
@@ -92,26 +138,46 @@ def _scene(text: str) -> Scene:
     cameras, stems = {}, {}
     for name, matrix in _entries(parts.get("cameras", ()), "camera", most=MOST_CAMERAS).items():
         with _about(f"camera {name!r}"):
-            cameras[name] = Camera(_numbers(matrix, "its matrix", (3, 4), "3 rows of 4 numbers"))
+            cameras[name] = _camera(matrix)
     for name, views in _entries(parts.get("stems", ()), "stem", most=MOST_STEMS).items():
         with _about(f"stem {name!r}"):
             lines = _entries(views, "camera", list(cameras))
             stems[name] = [_polyline(lines.get(camera), camera) for camera in cameras]
     with _about("prior"):
-        prior = _prior(parts.get("prior", ()))
+        prior = _settings(parts.get("prior", ()))
     return Scene(list(cameras.values()), list(stems.values()), list(stems), prior, list(cameras))
 
 
+def _camera(value: Any) -> Camera:
+    if not isinstance(value, tuple):
+        return Camera(_numbers(value, "its matrix", (3, 4), "3 rows of 4 numbers"))
+    parts = _entries(value, "part", ["K", "R", "t"])
+    if len(parts) < 3:
+        raise ValueError(f"it needs K, R and t, but has only {list(parts)}")
+    intrinsics = _numbers(parts["K"], "K", (3, 3), "3 rows of 3 numbers")
+    if intrinsics[2, :2].any():
+        raise ValueError("K's last row must be [0, 0, 1]; is it transposed?")
+    turn, shift = (as_floats(parts[key], key).squeeze() for key in "Rt")  # OpenCV gives columns
+    if turn.shape == (3,):
+        turn = Rotation.from_rotvec(_numbers(turn, "R", (3,), "3 numbers")).as_matrix()
+    turn = _numbers(turn, "R", (3, 3), "3 rows of 3 numbers, or a rotation vector")
+    return Camera(intrinsics @ np.column_stack([turn, _numbers(shift, "t", (3,), "3 numbers")]))
+
+
 def _polyline(points: Any, camera: str) -> Floats | None:
-    name = f"its polyline in camera {camera!r}"
-    return None if points is None else _numbers(points, name, (-1, 2), "a list of [x, y]")
+    if points is None or points == []:
+        return None
+    line = _numbers(points, f"its polyline in camera {camera!r}", (-1, 2), "a list of [x, y]")
+    return line[np.append(True, np.diff(line, axis=0).any(axis=1))]  # a repeat is no new evidence
 
 
-def _prior(pairs: Any) -> Prior:
-    given = asdict(Prior()) | _entries(pairs, "setting", list(asdict(Prior())))
-    x, y, z = _numbers(given.pop("mean"), "mean", (3,), "[X, Y, Z]").tolist()
-    variances = {key: float(_numbers(value, key, (), "a number")) for key, value in given.items()}
-    return Prior(**variances, mean=(x, y, z))
+def _settings(pairs: Any) -> dict[str, Any]:
+    return {
+        key: tuple(_numbers(value, key, (3,), "[X, Y, Z]").tolist())
+        if key == "mean"
+        else float(_numbers(value, key, (), "a number"))
+        for key, value in _entries(pairs, "setting", list(asdict(Prior()))).items()
+    }
 
 
 def _entries(
@@ -131,6 +197,8 @@ def _entries(
 
 def _numbers(value: Any, name: str, shape: tuple[int, ...], form: str) -> Floats:
     """Check the numbers' size and `shape`, in which -1 is any length."""
+    if any(not isinstance(cell, float) for cell in np.array(value, dtype=object).ravel()):
+        raise ValueError(f"{name} must be {form}, with no quotes, null or rows of other lengths")
     numbers = as_floats(value, name)
     if numbers.shape != shape and (-1, *numbers.shape[1:]) != shape:
         raise ValueError(f"{name} must be {form}, but its shape is {numbers.shape}")

@@ -24,11 +24,12 @@ class Node(NamedTuple):
     line: int
     point: tuple[float, ...]
     parent: int
+    is_soma: bool
 
 
 def read_swc(path: str | Path) -> Skeleton:
     """Read trees as stems, longest first. At each fork, a stem takes the longest way to a tip."""
-    return parse_file(Path(path).expanduser(), lambda text: _stems(_nodes(text)), "replace")
+    return parse_file(Path(path).expanduser(), lambda text: _stems(_plain(_nodes(text))), "replace")
 
 
 def _nodes(text: str) -> dict[int, Node]:
@@ -36,11 +37,13 @@ def _nodes(text: str) -> dict[int, Node]:
     if text.count("\n") > MOST_ROWS:
         raise ValueError(f"it is over the limit of {MOST_ROWS:,} lines")
     for line, row in enumerate(text.split("\n"), 1):
-        cells = row.partition("#")[0].replace(",", " ").split()
+        data = row.partition("#")[0]
+        cells = data.replace(",", " ").split()
         if not cells:
             continue
         try:
-            name, _, x, y, z, _, parent = cells
+            # Tools add columns, but with commas the extra cells may be halves of decimal numbers.
+            name, kind, x, y, z, _, parent = cells if "," in data else cells[:7]
             own, *point, before = numbers = [float(cell) for cell in (name, x, y, z, parent)]
         except ValueError:
             raise ValueError(f"line {line} needs 7 numbers ({COLUMNS}), or a # first") from None
@@ -50,14 +53,26 @@ def _nodes(text: str) -> dict[int, Node]:
             raise ValueError(f"line {line} needs a whole id ≥ 0, and a whole parent")
         if own in nodes:
             raise ValueError(f"line {line} repeats the id {name} of line {nodes[int(own)].line}")
-        nodes[int(own)] = Node(line, tuple(point), int(before))
+        nodes[int(own)] = Node(line, tuple(point), int(before), kind in ("1", "1.0"))
+    return nodes
+
+
+def _plain(nodes: dict[int, Node]) -> dict[int, Node]:
+    """Take a first parent of 0 for -1, and drop the two points that only mark a soma's width."""
+    if 1 in nodes and nodes[1].parent == 0 and 0 not in nodes:
+        nodes = nodes | {1: nodes[1]._replace(parent=ROOT)}
+    soma = {name: node.parent for name, node in nodes.items() if node.is_soma}
+    sides = {name for name, parent in soma.items() if soma.get(parent) == ROOT}
+    if len(soma) == 3 and len(sides) == 2:
+        sides -= {node.parent for node in nodes.values()}
+        return {name: node for name, node in nodes.items() if name not in sides}
     return nodes
 
 
 def _outwards(nodes: dict[int, Node]) -> list[int]:
     """Return the ids with each after its parent."""
     children = defaultdict(list)
-    for name, (line, _, parent) in nodes.items():
+    for name, (line, _, parent, _) in nodes.items():
         if parent != ROOT and parent not in nodes:
             raise ValueError(f"line {line} has the missing parent {parent}; a root's is -1")
         children[parent].append(name)
