@@ -98,3 +98,9 @@ def test_any_text_gives_a_table_or_names_the_file(tmp_path_factory, text):
     except ValueError as error:
         outcome = str(error)
     assert "table.csv" in outcome if isinstance(outcome, str) else len(outcome) > 0
+
+
+def test_a_thousands_point_beside_decimal_commas_is_not_guessed(tmp_path):
+    with pytest.raises(ValueError, match=r"line 3, column 'b': '1\.250' may hold a thousands"):
+        read(tmp_path, "a;b\n0,5;900\n1,5;1.250\n")
+    assert read(tmp_path, "a;b\n0.5;900\n1.5;1.250\n")["b"][1] == 1.25

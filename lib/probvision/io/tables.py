@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from itertools import dropwhile, islice
@@ -49,7 +49,7 @@ class Table:
         for known, column in self.columns.items():
             if _folded(known) == _folded(name):
                 return column
-        raise KeyError(f"There is no column {name!r}; the columns are {', '.join(self.names)}")
+        raise KeyError(f"There is no column {name!r}; the columns are {listed(self.names, 15)}")
 
     def for_classifying(self, label: str = "") -> tuple[Floats, NDArray[Any], list[str]]:
         """Return the complete rows' numbers (I, D), their labels, and the D columns' names.
@@ -68,6 +68,11 @@ class Table:
         if not complete.any():
             raise ValueError("Every row has a gap; fill them, or delete the emptiest columns")
         return np.column_stack(list(numeric.values()))[complete], labels[complete], list(numeric)
+
+
+def listed(items: Sequence[object], most: int) -> str:
+    """Join the first few items, so that a message stays short."""
+    return ", ".join(map(str, items[:most])) + ", …" * (len(items) > most)
 
 
 def _folded(text: str) -> str:
@@ -136,6 +141,7 @@ def parse_table(text: str) -> Table:
     _refuse_units_and_totals(body)
     lines = [line for line, _ in body]
     columns: dict[str, NDArray[Any]] = {}
+    numeric: dict[str, list[str]] = {}
     uses = Counter(map(str.casefold, header))
     for index, name in enumerate(header):
         cells = [row[index] if index < len(row) else "" for _, row in body]
@@ -144,7 +150,23 @@ def parse_table(text: str) -> Table:
         if name or any(cells):
             name = name or f"column {index + 1}"  # noqa: PLW2901
             columns[name] = parse_column(name, cells, lines)
+            if columns[name].dtype == float:
+                numeric[name] = cells
+    _refuse_thousands_points(numeric, lines)
     return Table(columns)
+
+
+def _refuse_thousands_points(numeric: dict[str, list[str]], lines: list[int]) -> None:
+    """Where decimals take commas, 1.234 may be over a thousand."""
+    if not any("," in "".join(cells) for cells in numeric.values()):
+        return
+    for name, cells in numeric.items():
+        pointed = [cell for cell in cells if "." in cell]
+        if pointed and all(THOUSANDS.fullmatch(cell.replace(".", ",")) for cell in pointed):
+            raise ValueError(
+                f"line {lines[cells.index(pointed[0])]}, column {name!r}: {pointed[0]!r} may hold "
+                "a thousands point, as other columns have decimal commas; write it without"
+            )
 
 
 def _refuse_units_and_totals(body: list[Row]) -> None:

@@ -25,6 +25,8 @@ def read_two_classes(folder: str | Path, *, colour: bool = True) -> dict[str, Im
         if len(files) < 10:
             raise ValueError(f"{subfolder} has {len(files)} pictures, and needs at least 10")
         squares = [to_rgb(centre_crop(read_image(file), SIZE)) for file in files]
+        if not np.ptp(squares, axis=0).any():
+            raise ValueError(f"the central squares of the pictures in {subfolder} are all the same")
         classes[subfolder.name] = np.array(squares)
     if colour and all(np.ptp(images, axis=-1).any() for images in classes.values()):
         return classes

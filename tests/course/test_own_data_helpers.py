@@ -1,0 +1,123 @@
+"""The readers' own files are refused briefly, in the terms of the notebooks' parameters."""
+
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from probvision.course.own_data.classes import read_two_classes
+from probvision.course.own_data.region import box_of
+from probvision.course.own_data.scene import about_prior
+from probvision.course.own_data.shapes import split_shapes
+from probvision.course.own_data.table import many_classes, two_classes
+from probvision.course.simulated import plants
+from probvision.curves import solve
+from probvision.io.tables import parse_table
+
+PICTURE = np.zeros((200, 500, 3))
+TABLE = parse_table(
+    "name,id,weight,rare,sparse,patchy,empty,Cured\n"
+    + "\n".join(
+        f"p{n},{n},{n / 7},{n // 299},{n if n < 153 else ''},{n % 9 or ''},,{n // 150}"
+        for n in range(300)
+    )
+)
+SHAPES = np.random.default_rng(0).normal(np.eye(6, 3) * 30, 2, (24, 6, 3))
+
+
+def test_a_region_is_cut_at_the_edge_of_the_picture():
+    assert box_of((0.5, 0.25, 0.75, 0.5), PICTURE).tolist() == [250, 50, 250, 100]
+
+
+@pytest.mark.parametrize(
+    ("region", "complaint"),
+    [
+        ((0.4, 0.4, 0.002, 0.005), "region holds 1 of the photo's 500 × 200 pixels"),
+        ((1, 1, 0.2, 0.2), "region holds 0"),
+        ((100, 50, 40, 40), "region must be .* shares"),
+        ((0.1, 0.1), "region must be"),
+    ],
+)
+def test_a_bad_region(region, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        box_of(region, PICTURE)
+
+
+def test_two_classes_says_which_rows_it_left_out(capsys):
+    x, labels, names = two_classes(TABLE, "cured", "ID, sparse,")
+    assert (x.shape, names) == ((266, 3), ["weight", "rare", "patchy"])
+    assert list(map(str, np.unique(labels))) == ["0", "1"]
+    assert "gaps: 34, most often in 'patchy'" in capsys.readouterr().out
+
+
+def test_the_default_label_is_the_last_column_that_is_not_ignored():
+    others, labels = many_classes(TABLE, "", "name,empty,cured")
+    assert others.names == ["id", "weight", "rare", "sparse"]
+    assert (len(others), set(labels)) == (266, set(range(1, 9)))
+
+
+@pytest.mark.parametrize(
+    ("split", "label", "ignore", "complaint"),
+    [
+        (two_classes, "weight", "", "label must .* 2 classes, but 'weight' has 300: 0, 0.142857,"),
+        (many_classes, "weight", "", "label must .* 2 to 100 classes, but 'weight' has 300"),
+        (many_classes, "empty", "", "label must .* 'empty' has 0"),
+        (many_classes, "rare", "", "label needs .* 'rare' has 299 of 0, 1 of 1"),
+        (many_classes, "cure", "", "label: There is no column 'cure'"),
+        (many_classes, "", "names", "ignore: There is no column 'names'"),
+        (many_classes, "id", "id", "'id' is the label"),
+        (many_classes, "", ",".join(TABLE.names[1:]), "ignore must leave"),
+        (many_classes, "", "", "'name' has 300 different words.* ignore"),
+        (two_classes, "", "patchy", "147.* 'sparse'. List it in ignore"),
+    ],
+)
+def test_a_bad_label_or_ignore(split, label, ignore, complaint):
+    with pytest.raises(ValueError, match=complaint) as refusal:
+        split(TABLE, label, ignore)
+    assert len(str(refusal.value)) < 160
+
+
+def test_a_wide_table_lists_only_its_first_columns():
+    wide = parse_table(",".join(f"p{n}" for n in range(800)) + "\n" + ",".join("1" * 800))
+    with pytest.raises(ValueError, match=r"p14, …$"):
+        two_classes(wide, "digit", "")
+
+
+def test_pictures_that_are_all_the_same(tmp_path):
+    for index in range(20):
+        (tmp_path / "ab"[index % 2]).mkdir(exist_ok=True)
+        PIL.Image.new("L", (8, 8)).save(tmp_path / "ab"[index % 2] / f"{index}.png")
+    with pytest.raises(ValueError, match="are all the same"):
+        read_two_classes(tmp_path)
+
+
+def test_the_axes_leave_out_what_aligning_removes():
+    train, test, axes = split_shapes(SHAPES, 10)
+    assert (len(train), len(test), len(axes.variances)) == (16, 8, 6 * 3 - 7)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "factors", "complaint"),
+    [
+        (SHAPES, 11, "factors is 11, but 16 training shapes of 6 landmarks allow at most 10"),
+        (SHAPES, 0, "factors must be a whole number"),
+        (SHAPES[:19], 3, "landmarks needs 20 shapes"),
+        (SHAPES[:, :3, :2], 1, "landmarks needs .* four points"),
+        (SHAPES[[0] * 24], 1, "landmarks needs shapes that differ"),
+    ],
+)
+def test_bad_landmarks_or_factors(shapes, factors, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        split_shapes(shapes, factors)
+
+
+def test_a_mean_far_from_every_root_is_pointed_out():
+    plant = plants.plant(1)
+    cameras = plants.cameras_around(plant, 2)
+    trees = solve(cameras, plants.trace(plant, cameras), plants.PRIOR)
+    assert about_prior(trees) == [
+        "Prior: noise of 1.0 pixels, and roots that start near (0, 0, 0)."
+    ]
+    elsewhere = replace(trees, prior=replace(trees.prior, mean=(900, 0, 0)))
+    assert "No root starts there" in about_prior(elsewhere)[1]
