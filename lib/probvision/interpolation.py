@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from probvision.arrays import Image
+from probvision.compiling import njit
 
 
 @njit(cache=True, inline="always")

@@ -12,6 +12,11 @@ QUIET = "PROBVISION_QUIET"  # set this where outputs are stored or compared
 PATIENCE = 2.0  # seconds
 
 
+def wanted() -> bool:
+    """Whether anyone is watching. Under pytest, nbval would take a bar for a changed output."""
+    return QUIET not in os.environ and "PYTEST_VERSION" not in os.environ
+
+
 @contextmanager
 def counting(total: int | None, unit: str) -> Iterator[Callable[[], None]]:
     """Give a function to call after each piece of work. After `PATIENCE`, it shows a bar."""
@@ -22,7 +27,7 @@ def counting(total: int | None, unit: str) -> Iterator[Callable[[], None]]:
         done += 1
         if bar is not None:
             bar.update()
-        elif monotonic() - began > PATIENCE and QUIET not in os.environ:
+        elif monotonic() - began > PATIENCE and wanted():
             from tqdm.auto import tqdm  # slow to import, and rarely needed
 
             bar = stack.enter_context(tqdm(total=total, initial=done, unit=unit, leave=False))

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Image
+from probvision.compiling import njit
 
 
 def scales(shape: tuple[int, ...], size: tuple[int, int], scale_step: float) -> Iterator[float]:

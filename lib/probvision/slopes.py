@@ -1,9 +1,9 @@
 """Which way a picture's edges run: a description that survives changes of light."""
 
 import numpy as np
-from numba import njit
 
 from probvision.arrays import Floats
+from probvision.compiling import njit
 
 DIRECTIONS = 8
 

@@ -1,18 +1,21 @@
-"""Sharing compiled loops between cores. Such loops release Python's lock, so threads suffice."""
+"""Sharing work between cores. NumPy and compiled loops free Python's lock, so threads will do."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
 
-import numba
+from threadpoolctl import ThreadpoolController
 
 from probvision.progress import with_progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Every core, unless that variable is set.
-THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+THREADS = int(os.environ.get("PROBVISION_THREADS", _CORES))
 WORTH_SHARING = 200_000  # innermost steps: fewer take about as long as starting the threads
 
 
@@ -31,3 +34,17 @@ def share(
         return list(with_progress(pool.map(job, items), len(items), "part"))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Keep each matrix product on one thread, within a `with` block.
+
+    BLAS's threads wait for one another after every product. If another program is using a core,
+    that makes a run of small products some thirty times slower.
+    """
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -1,73 +1,47 @@
-"""The library's jobs at a usual size and at ten times it: the time should grow about as much."""
+"""The library's jobs cold and warm, at the usual size and at ten times it.
 
-from functools import partial
+Each runs in a new process: once with nothing compiled, as after installing, and then once more.
+"""
 
-import numpy as np
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from tempfile import TemporaryDirectory
 
-from probvision import curves, geometry, localisation, models, shape
-from probvision.course import datasets
-from probvision.course.datasets import landmark_sets
-from probvision.course.simulated import plants
-from probvision.detection import Cascade
-from probvision.image import resize, to_grey
-from probvision.skin import SkinModel
+from tests.benchmarks.jobs import JOBS
 from tests.benchmarks.measure import duration, seconds
 
-PHOTO, FACES = datasets.photo("astronaut"), landmark_sets.face_landmarks()
+
+def times(name, sizes):
+    """The time of the first call, and then the best time at each size."""
+    job, began = JOBS[name](1), time.perf_counter()
+    job()
+    return time.perf_counter() - began, *(seconds(JOBS[name](n), budget=0.2)[0] for n in sizes)
 
 
-def table(rows, columns):
-    rng = np.random.default_rng(0)
-    labels = rng.integers(2, size=rows)
-    return rng.standard_t(8, (rows, columns)) + 2 * labels[:, None], labels
-
-
-def photo(times):
-    return resize(PHOTO, *[round(700 * times**0.5)] * 2)
-
-
-def shapes(times):
-    return np.tile(FACES, (times, 1, 1))
-
-
-def plant(times):
-    grown = plants.plant(4 * times)
-    cameras = plants.cameras_around(grown)
-    return cameras, plants.trace(grown, cameras), plants.PRIOR
-
-
-def jobs(n):
-    """Each job's name, its function, and its arguments at `n` times the usual size."""
-    (x, y), image = table(3000 * n, 10), photo(n)
-    ring = geometry.circle(np.array([0.44, 0.23]) * len(image), 0.2 * len(image))
-    yield "`Normal.fit`, 3,000×10", models.Normal.fit, x
-    yield "`StudentT.fit`", models.StudentT.fit, x
-    yield "`GaussianMixture.fit`, k=2", models.GaussianMixture.fit, x, 2
-    yield "`MixtureOf.fit`, two t", models.MixtureOf.fit, x, 2, models.StudentT.fit
-    yield "`PPCA.fit`", models.PPCA.fit, x, 3
-    yield "`FactorAnalyser.fit`", models.FactorAnalyser.fit, x, 1
-    yield "`BayesClassifier.fit`", models.BayesClassifier.fit, x, y
-    yield "`LogisticRegression.fit`", models.LogisticRegression.fit, x, y
-    yield "`roc` with its interval", lambda: models.roc(y, x[:, 0]).auc_interval()
-    yield "`DecisionTree.fit`", models.DecisionTree.fit, x, y
-    yield "`RandomForest.fit`", models.RandomForest.fit, x, y
-    yield "`AdaBoost.fit`", models.AdaBoost.fit, x, y
-    yield "`PointDistributionModel.fit`, 398 faces", shape.PointDistributionModel.fit, shapes(n)
-    yield "`SkinModel.segment`, 0.5 megapixels", SkinModel.pretrained().segment, image
-    yield "`canny`", shape.canny, image
-    yield "`distance_transform`", shape.distance_transform, to_grey(image) > 240
-    yield "`trace`", shape.trace, image, ring
-    yield "`Cascade.detect`", Cascade.pretrained().detect, image
-    yield "`register`", localisation.register, image, np.rot90(image)
-    yield "`curves.solve`, 4 stems", curves.solve, *plant(n)
+def in_new_process(cache, *arguments):
+    command = [sys.executable, "-m", __spec__.name, json.dumps(arguments)]
+    return json.loads(subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}))
 
 
 def growth():
-    for (name, *usual), (_, *large) in zip(jobs(1), jobs(10), strict=True):
-        small, big = (seconds(partial(*job), budget=0.1)[0] for job in (usual, large))
+    for name in JOBS:
+        with TemporaryDirectory() as cache:
+            (installed,) = in_new_process(cache, name, [])
+            first, usual, large = in_new_process(cache, name, [1, 10])
+        function, comma, size = name.partition(",")
         yield {
-            "Job": name,
-            "Usual size": duration(small),
-            "Ten times": duration(big),
-            "Growth": f"{big / small:.0f}×",
+            "Job": f"`{function}`{comma}{size}",
+            "After installing": duration(installed),
+            "First call": duration(first),
+            "Warm": duration(usual),
+            "Ten times the size": duration(large),
         }
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        print(json.dumps(times(*json.loads(sys.argv[1]))))

@@ -41,3 +41,18 @@ def test_refusals():
         affine(POINTS[:, [0, 0]], POINTS)
     with pytest.raises(ValueError, match="reflects"):
         affine(POINTS, POINTS * [-1, 1])
+
+
+@pytest.mark.parametrize("fit", [rigid, similarity, affine])
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_stack_of_shapes_gets_the_poses_that_each_would_alone(fit, dimension):
+    rng = np.random.default_rng(0)
+    target = rng.normal(40, 9, (7, dimension))
+    stack = 3 * target + rng.normal(100, 2, (7, 7, dimension))
+    if fit is not affine:
+        stack[2, :, 0] *= -1  # a mirror image among the others
+    weights = rng.random(7)
+    poses = fit(stack, target, weights)
+    alone = [fit(shape, target, weights)(shape) for shape in stack]
+    np.testing.assert_allclose(poses(stack), alone)
+    np.testing.assert_allclose(poses.inverse(poses(stack)), stack)

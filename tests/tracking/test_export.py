@@ -100,7 +100,7 @@ def test_the_whole_job_is_one_quiet_pass_that_keeps_no_frames(clip, monkeypatch,
 
 def test_a_long_job_shows_progress(clip, monkeypatch, capsys):
     monkeypatch.setattr(progress, "PATIENCE", 0)
-    monkeypatch.delenv(progress.QUIET)
+    monkeypatch.setattr(progress, "wanted", lambda: True)
     track_file(clip, BOX)
     assert "1/20" in capsys.readouterr().err
 

@@ -6,9 +6,9 @@ tangent, 1), so messages multiply by adding their matrices.
 """
 
 import numpy as np
-from numba import njit
 
 from probvision.arrays import Floats
+from probvision.compiling import njit
 
 
 @njit(cache=True)

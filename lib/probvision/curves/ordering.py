@@ -1,10 +1,10 @@
 """Matching the samples of two curves so that neither doubles back."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats
+from probvision.compiling import njit
 
 
 @njit(cache=True)
@@ -14,15 +14,19 @@ def match_in_order(costs: Floats, leap: int) -> tuple[NDArray[np.intp], float]:
     Each column is from 0 to `leap` beyond that of the row before. Return them, and that cost.
     """
     rows, columns = costs.shape
-    totals, came_from = costs.copy(), np.zeros((rows, columns), np.intp)
+    totals = costs.copy()  # of the cheapest way to each row and column
     for i in range(1, rows):
+        before, least = totals[i - 1], totals[i - 1].copy()
+        for step in range(1, leap + 1):
+            ahead = least[step:]
+            for j in range(len(ahead)):
+                ahead[j] = min(ahead[j], before[j])
         for j in range(columns):
-            best = j
-            for before in range(max(j - leap, 0), j):
-                best = before if totals[i - 1, before] < totals[i - 1, best] else best
-            totals[i, j] += totals[i - 1, best]
-            came_from[i, j] = best
+            totals[i, j] += least[j]
     chosen = np.full(rows, totals[-1].argmin())
     for i in range(rows - 1, 0, -1):
-        chosen[i - 1] = came_from[i, chosen[i]]
+        best = chosen[i]
+        for j in range(max(best - leap, 0), best):
+            best = j if totals[i - 1, j] < totals[i - 1, best] else best
+        chosen[i - 1] = best
     return chosen, totals[-1, chosen[-1]]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from probvision.arrays import Floats
 from probvision.curves.camera import Camera
@@ -75,7 +76,7 @@ def mismatch(curve: Floats, views: Sequence[View]) -> float:
     """The mean squared distance, both ways, between a curve's images and the polylines."""
     total, dense = 0.0, resampled(curve, 200)
     for camera, polyline in views:
-        ours, theirs = camera.project(dense), resampled(polyline, 200)
-        for these, those in (ours, theirs), (theirs, ours):
-            total += np.mean(np.minimum(KDTree(these).query(those[::3])[0], 3 * FAR) ** 2)
+        squares = cdist(camera.project(dense), resampled(polyline, 200), "sqeuclidean")
+        for axis in (0, 1):
+            total += np.minimum(squares.min(axis=axis)[::3], (3 * FAR) ** 2).mean()
     return total / (2 * len(views))

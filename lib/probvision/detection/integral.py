@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from probvision.arrays import Floats
+from probvision.compiling import njit
 
 
 def integral_image(values: ArrayLike) -> NDArray[Any]:

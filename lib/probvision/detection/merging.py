@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Mask, as_floats
+from probvision.compiling import njit
 
 Indices = NDArray[np.int64]
 

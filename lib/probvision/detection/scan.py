@@ -8,10 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Image
+from probvision.compiling import njit
 from probvision.detection.integral import accumulate
 from probvision.detection.stages import Stages
 

@@ -37,8 +37,7 @@ def procrustes_steps(shapes: ArrayLike) -> Iterator[Floats]:
     shapes = standardised(as_shapes(shapes))
     mean = shapes[0]
     while True:
-        poses = [similarity(shape, mean) for shape in shapes]
-        aligned = np.array([pose(shape) for pose, shape in zip(poses, shapes, strict=True)])
+        aligned = similarity(shapes, mean)(shapes)  # a pose for each shape
         # Left alone the mean would shrink, since smaller shapes agree better.
         aligned /= np.sqrt((aligned.mean(axis=0) ** 2).sum(axis=1).mean())
         # Its rotation is free too: keep the one that is nearest to the shapes as given.

@@ -11,20 +11,24 @@ from probvision.arrays import Floats, as_floats
 
 @dataclass(frozen=True, eq=False)
 class Pose:
-    """The map x ↦ matrix @ x + shift, in two or three dimensions."""
+    """The map x ↦ matrix @ x + shift, in two or three dimensions.
+
+    Fitting a stack of I shapes gives a stack of poses, each of which moves its own shape.
+    """
 
     matrix: Floats
     shift: Floats
 
     def __call__(self, points: ArrayLike) -> Floats:
         """Move (..., D) points."""
-        return np.asarray(points, dtype=float) @ np.transpose(self.matrix) + self.shift
+        shift = self.shift if np.ndim(self.matrix) == 2 else self.shift[:, None]
+        return np.asarray(points, dtype=float) @ np.matrix_transpose(self.matrix) + shift
 
     @cached_property
     def inverse(self) -> "Pose":
         """The pose that undoes this one."""
         matrix = np.linalg.inv(self.matrix)
-        return Pose(matrix, -matrix @ self.shift)
+        return Pose(matrix, -np.matvec(matrix, self.shift))
 
     @cached_property
     def scale(self) -> float:
@@ -36,32 +40,33 @@ def rigid(source: ArrayLike, target: ArrayLike, weights: ArrayLike | None = None
     """Return the rotation and shift that bring (N, D) `source` closest to `target`."""
     start, end, _, cross = _moments(source, target, weights)
     matrix = _best_rotation(cross)
-    return Pose(matrix, end - matrix @ start)
+    return Pose(matrix, end - np.matvec(matrix, start))
 
 
 def similarity(source: ArrayLike, target: ArrayLike, weights: ArrayLike | None = None) -> Pose:
     """Return the scale, rotation and shift that bring (N, D) `source` closest to `target`."""
     start, end, spread, cross = _moments(source, target, weights)
     rotation = _best_rotation(cross)
-    matrix = rotation * ((rotation * cross).sum() / spread.trace())
-    return Pose(matrix, end - matrix @ start)
+    scale = np.linalg.trace(rotation.mT @ cross) / np.linalg.trace(spread)
+    matrix = rotation * scale[..., None, None]
+    return Pose(matrix, end - np.matvec(matrix, start))
 
 
 def affine(source: ArrayLike, target: ArrayLike, weights: ArrayLike | None = None) -> Pose:
     """Return the linear map and shift that bring (N, D) `source` closest to `target`."""
     start, end, spread, cross = _moments(source, target, weights)
-    if np.linalg.eigvalsh(spread)[0] < 1e-12 * spread.trace():
+    if (np.linalg.eigvalsh(spread)[..., 0] < 1e-12 * np.linalg.trace(spread)).any():
         raise ValueError("the source points are collinear or coplanar, so no affine pose is best")
-    matrix = np.linalg.solve(spread, cross.T).T
-    if np.linalg.det(matrix) <= 0:
+    matrix = np.linalg.solve(spread, cross.mT).mT
+    if (np.linalg.det(matrix) <= 0).any():
         raise ValueError("the best affine map reflects or flattens the shape, so it is no pose")
-    return Pose(matrix, end - matrix @ start)
+    return Pose(matrix, end - np.matvec(matrix, start))
 
 
 def _best_rotation(cross: Floats) -> Floats:
     left, _, right = np.linalg.svd(cross)
-    if np.linalg.det(left @ right) < 0:  # a reflection: give up the direction that matters least
-        left[:, -1] *= -1
+    # Where that would be a reflection, give up the direction that matters least.
+    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
     return left @ right
 
 
@@ -70,18 +75,18 @@ def _moments(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return the two centroids, the source's covariance, and the target's with the source."""
     source, target = as_floats(source, "source"), as_floats(target, "target")
-    if source.ndim != 2 or source.shape != target.shape or len(source) < 2:
+    if target.ndim != 2 or target.shape not in (source.shape, source.shape[1:]) or len(target) < 2:
         raise ValueError(
             f"source and target must both be (2 or more, D), not {source.shape} and {target.shape}"
         )
-    shares = np.ones(len(source)) if weights is None else as_floats(weights, "weights")
-    if shares.shape != (len(source),) or shares.min() < 0 or not shares.any():
+    shares = np.ones(len(target)) if weights is None else as_floats(weights, "weights")
+    if shares.shape != (len(target),) or shares.min() < 0 or not shares.any():
         raise ValueError("weights needs a number for each point, none negative and not all zero")
     shares = shares / shares.sum()
     start, end = shares @ source, shares @ target
-    source, target = source - start, target - end
+    source, target = source - start[..., None, :], target - end
     for name, points, centre in ("source", source, start), ("target", target, end):
-        if (shares @ points**2).sum() <= 1e-26 * (centre @ centre):
+        if ((shares @ points**2).sum(axis=-1) <= 1e-26 * np.vecdot(centre, centre)).any():
             raise ValueError(f"the {name} points all coincide, so they fix no pose")
     weighted = shares[:, None] * source
-    return start, end, source.T @ weighted, target.T @ weighted
+    return start, end, source.mT @ weighted, target.T @ weighted

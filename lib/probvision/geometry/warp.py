@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from probvision.arrays import Floats, Image, Mask, as_count, as_floats
+from probvision.compiling import njit
 from probvision.geometry.outlines import as_points
 from probvision.image import as_uint8
 from probvision.interpolation import blend, neighbours

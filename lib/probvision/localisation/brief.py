@@ -1,10 +1,10 @@
 """Describing a corner: which way it faces, and 256 comparisons of the brightness around it."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Image
+from probvision.compiling import njit
 from probvision.localisation.corners import Pixels
 
 RADIUS = 15

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Image
+from probvision.compiling import njit
 
 Pixels = NDArray[np.intp]  # (N, 2) whole (x, y)
 

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Samples
+from probvision.compiling import njit
 from probvision.localisation.orb import Keypoints
 from probvision.threads import THREADS, share
 

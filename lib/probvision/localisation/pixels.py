@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numba import njit
 from scipy import fft, ndimage
 
 from probvision.arrays import Floats, Image, Samples
+from probvision.compiling import njit
 from probvision.geometry.homography import depths, local_map, project
 from probvision.interpolation import blend, neighbours
 from probvision.localisation.orb import STEP, Keypoints

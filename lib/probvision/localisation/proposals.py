@@ -5,10 +5,10 @@ matches suggest nearly the same one, which finds them even when only one in a hu
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Mask
+from probvision.compiling import njit
 from probvision.localisation.ransac import Pairs
 
 Complex = NDArray[np.complex128]

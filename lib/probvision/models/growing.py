@@ -4,9 +4,9 @@ Nodes are numbered from the root, 0, and a node's two children have consecutive 
 """
 
 import numpy as np
-from numba import njit
 
 from probvision.arrays import Floats, Samples
+from probvision.compiling import njit
 from probvision.models.splits import TIE, Integers, best_cut
 
 # The columns of the table of nodes. A node owns the rows from START to STOP, and its threshold lies

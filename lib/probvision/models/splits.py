@@ -7,10 +7,10 @@ A question then parts the codes up to a cut from those above, and is scored by G
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Samples
+from probvision.compiling import njit
 from probvision.threads import THREADS, share
 
 Integers = NDArray[np.integer[Any]]

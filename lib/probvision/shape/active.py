@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,11 +15,11 @@ from probvision.geometry import Pose, similarity
 from probvision.geometry.alignment import as_shapes
 from probvision.image import as_uint8
 from probvision.io.storage import loading_model, save_model
-from probvision.progress import with_progress
 from probvision.shape.distribution import PointDistributionModel
 from probvision.shape.experts import Experts, Votes
 from probvision.shape.patches import Patches
 from probvision.shape.profiles import Profiles
+from probvision.threads import share
 
 FORMAT = 1
 MOST_LANDMARKS = 1000
@@ -75,8 +76,7 @@ class ActiveShapeModel:
             _require_in_view(image, shape, f"shape {i}")
         model = PointDistributionModel.fit(shapes, keep=0.999)
         poses = [similarity(model.mean, shape) for shape in shapes]
-        rounds = with_progress(pitches, len(pitches), "scale")
-        return cls(model, [experts(images, shapes, poses, pitch) for pitch in rounds])
+        return cls(model, share(partial(experts, images, shapes, poses), pitches, np.inf))
 
     def start(self, box: ArrayLike) -> Floats:
         """Return the mean shape, stretched so that it just fills an (x, y, width, height) box."""

@@ -1,10 +1,10 @@
 """The distance transform, and the search for a template's place that it makes cheap."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats, Mask
+from probvision.compiling import njit
 from probvision.geometry.outlines import as_points
 
 

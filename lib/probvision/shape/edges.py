@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from probvision.arrays import Floats, Image, Mask, set_fields
+from probvision.compiling import njit
 from probvision.image import to_grey
 
 FLAT = 0.25  # grey levels per pixel: rounding a smooth shade to 8 bits makes steps below this

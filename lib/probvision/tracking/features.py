@@ -4,9 +4,9 @@ from math import floor
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from probvision.arrays import Floats, Image
+from probvision.compiling import njit
 from probvision.interpolation import blend, neighbours
 from probvision.slopes import edge_cells
 from probvision.tracking.sampling import colour_bin

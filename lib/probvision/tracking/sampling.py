@@ -1,10 +1,10 @@
 """Reading colours from a frame at a fixed pattern of places in each of many boxes."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats, Image, Samples
+from probvision.compiling import njit
 
 OUTSIDE = 32**3  # the bin of a place beyond the frame's edge
 BIN_COLOURS = 8 * np.indices((32, 32, 32)).reshape(3, -1).T + 3.5

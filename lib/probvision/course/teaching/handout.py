@@ -9,8 +9,8 @@ import nbformat
 from probvision.course.notebooks import read, tagged
 from probvision.course.workspace import NOTEBOOKS, CourseError, installed_folder, outside_package
 
-# What the notebooks refer to, and nbval's settings. The data itself stays in the package.
-REFERENCES = ("data/README.md", "data/licences/*", "docs/*.md", "conftest.py")
+# What the notebooks refer to. The data itself stays in the package, where the loaders look.
+REFERENCES = ("data/README.md", "data/licences/*", "docs/*.md")
 
 README = """\
 # Probabilistic Models for Vision
