@@ -40,7 +40,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     """Keep each matrix product on one thread, within a `with` block.
 
     BLAS's threads wait for one another after every product. If another program is using a core,
-    that makes a run of small products some thirty times slower.
+    that can make a run of small products ten times slower.
     """
     return _blas().limit(limits=1)
 

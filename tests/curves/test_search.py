@@ -118,3 +118,10 @@ def test_training_recovers_noise_and_smoothness_from_a_poor_start():
 def test_bad_input_is_named(job, message):
     with pytest.raises(ValueError, match=message):
         job()
+
+
+def test_a_mislabelled_stem_is_refused_in_large_pictures_too():
+    cameras = [Camera(np.diag([12, 12, 1]) @ camera.matrix) for camera in CAMERAS]
+    assert solve(cameras, [[12 * line for line in TRACINGS[0]]], replace(PRIOR, noise=144)).stems
+    with pytest.raises(ValueError, match="do not show one curve"):
+        solve(cameras, [[12 * TRACINGS[i][i] for i in range(4)]], replace(PRIOR, noise=144))

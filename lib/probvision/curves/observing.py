@@ -51,7 +51,8 @@ def observe(views: Sequence[View], prior: Prior, curve: Floats | None = None) ->
     for _ in range(ROUNDS):
         stem = index_along(curve, views)
         curve = smoothed(stem, prior, np.linspace(-MARGIN, 1 + MARGIN, 80) * stem.length).points
-    if (miss := mismatch(curve, views) ** 0.5) > WORST_MISS + 3 * prior.noise**0.5 + 0.02 * longest:
+    allowed = WORST_MISS + 3 * prior.noise**0.5 + 0.02 * longest
+    if (miss := mismatch(curve, views, cap=2 * allowed) ** 0.5) > allowed:
         raise ValueError(f"{NOT_ONE_CURVE} (the best 3-D curve misses them by {miss:.0f} pixels)")
     stem = split_rows(index_along(curve, views), prior)
     return replace(stem, null=null_score(views, curve, prior))

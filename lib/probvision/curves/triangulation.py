@@ -72,11 +72,14 @@ def rough_curve(views: Sequence[View]) -> Floats:
     return min(candidates, key=lambda curve: round(mismatch(curve, ranked), 6))
 
 
-def mismatch(curve: Floats, views: Sequence[View]) -> float:
-    """The mean squared distance, both ways, between a curve's images and the polylines."""
+def mismatch(curve: Floats, views: Sequence[View], cap: float = 3 * FAR) -> float:
+    """The mean squared distance, both ways, between a curve's images and the polylines.
+
+    No miss counts for more than `cap` pixels.
+    """
     total, dense = 0.0, resampled(curve, 200)
     for camera, polyline in views:
         squares = cdist(camera.project(dense), resampled(polyline, 200), "sqeuclidean")
         for axis in (0, 1):
-            total += np.minimum(squares.min(axis=axis)[::3], (3 * FAR) ** 2).mean()
+            total += np.minimum(squares.min(axis=axis)[::3], cap**2).mean()
     return total / (2 * len(views))

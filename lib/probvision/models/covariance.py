@@ -1,5 +1,7 @@
 """Estimating covariance matrices, and keeping them invertible."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from probvision.arrays import Floats, Samples
@@ -59,6 +61,9 @@ def floored(covariance: Floats, floor: Floats) -> Floats:
     # Beyond a ratio of 1e12 the narrow directions would drown in the wide ones' rounding errors.
     unit = np.sqrt(np.maximum(floor, 1e-12 * np.diagonal(covariance, axis1=-2, axis2=-1)))
     units = unit[..., :, None] * unit[..., None, :]
+    with suppress(np.linalg.LinAlgError):  # a quick test for the usual case, with nothing to widen
+        np.linalg.cholesky(covariance / units - np.eye(len(floor)))
+        return covariance
     variances, axes = np.linalg.eigh(covariance / units)
     shortfall = np.maximum(1 - variances, 0)
     return covariance + units * ((axes * shortfall[..., None, :]) @ axes.mT)

@@ -124,10 +124,9 @@ class GaussianMixture(Mixture):
         if x.shape[1] <= moments.MAX_DIMENSION:
             table = moments.MomentTable(x, len(self.weights))
             with suppress(FloatingPointError):
-                while True:
-                    log_likelihood, better = table.step(
-                        model.weights, model.means, model.covariances
-                    )
+                for log_likelihood, better in table.steps(
+                    self.weights, self.means, self.covariances
+                ):
                     yield Step(model, log_likelihood)
                     model = type(self)(*better)
             del table

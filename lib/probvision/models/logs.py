@@ -15,7 +15,7 @@ def normalise_logs(log_terms: ArrayLike) -> tuple[Floats, Floats]:
     log_terms = np.asarray(log_terms, dtype=float)
     largest = log_terms.max(axis=-1, keepdims=True)
     shares = log_terms - largest.clip(min=-1e300)  # so that -inf minus -inf never arises
-    shares.clip(-600, 0, out=shares)  # e⁻⁶⁰⁰ is as good as 0, and exp is slow when it underflows
+    shares.clip(-500, 0, out=shares)  # e⁻⁵⁰⁰ is as good as 0, and exp is slow further down
     np.exp(shares, out=shares)
     total = shares.sum(axis=-1, keepdims=True)
     shares *= 1 / total

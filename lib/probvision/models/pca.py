@@ -48,7 +48,7 @@ class PCA:
             )
         mean = x.mean(axis=0)
         centred = x - mean
-        total = float(np.einsum("id,id->", centred, centred)) / len(x)
+        total = float(np.linalg.norm(centred) ** 2) / len(x)
         variances, components = (route or quickest_route(x, k or most))(centred, k or most)
         variances = np.maximum(variances, 0)  # rounding can leave a zero slightly negative
         k = k or 1 + int(np.searchsorted(variances.cumsum(), keep * total * (1 - 1e-12)))
