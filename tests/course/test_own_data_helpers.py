@@ -13,7 +13,7 @@ from probvision.course.own_data.shapes import split_shapes
 from probvision.course.own_data.table import many_classes, two_classes
 from probvision.course.simulated import plants
 from probvision.curves import solve
-from probvision.io.tables import parse_table
+from probvision.io.spreadsheets import parse_table
 
 PICTURE = np.zeros((200, 500, 3))
 TABLE = parse_table(

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from probvision.course import datasets
-from probvision.io.tables import Table, parse_table
+from probvision.io.spreadsheets import parse_table
+from probvision.io.tables import Table, is_missing
 from probvision.models import AdaBoost, DecisionTree, RandomForest
-from probvision.models.questions import Features, is_missing, rows_of, without
+from probvision.models.questions import Features
 
 each_kind = pytest.mark.parametrize("kind", [DecisionTree, RandomForest, AdaBoost])
 ROWS = ["red,10,Ripe", "green,30,raw", "green,20,raw", "blue,?,raw", "green,90,raw", "red,40,ripe"]
@@ -26,7 +27,7 @@ def test_the_heart_patients():
 
 
 def test_words_and_gaps_become_features():
-    features = Features.fit(without(FRUIT, ["STATE"]))
+    features = Features.fit(FRUIT.without("STATE"))
     assert [features.question(feature, 25) for feature in range(5)] == [
         "colour: green",
         "colour: red",
@@ -62,7 +63,7 @@ def test_a_first_gap_at_prediction_takes_the_median(kind):
 
 
 def test_a_column_of_one_word_or_of_none():
-    colours, gaps = rows_of(FRUIT, [1, 2, 4])["colour"], np.array(["", "", ""])
+    colours, gaps = FRUIT.rows([1, 2, 4])["colour"], np.array(["", "", ""])
     table = Table({"colour": colours, "note": gaps, "mass": np.array([3, 1, 2])})
     assert DecisionTree.fit(table, [1, 0, 0]).question(0) == "mass > 2.5"
 
@@ -98,7 +99,7 @@ def test_rows_unlike_the_training_rows_are_refused(kind):
     model = kind.fit(FRUIT, "state")
     for x, message in [
         ([[0, 1]], "must be a Table"),
-        (without(FRUIT, ["mass"]), "no column 'mass'"),
+        (FRUIT.without("mass"), "no column 'mass'"),
         (parse_table("colour,mass\nred,heavy"), "'mass' must hold numbers"),
         (parse_table("colour,mass\n4,5"), "'colour' must hold words"),
     ]:

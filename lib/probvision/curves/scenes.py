@@ -22,7 +22,7 @@ from probvision.curves.swc import LARGEST
 from probvision.curves.trees import CurveTrees
 from probvision.curves.triangulation import View, rough_curve
 from probvision.io.storage import replacing
-from probvision.io.tables import parse_file
+from probvision.io.text import parse_file
 from probvision.progress import with_progress
 
 MOST_CAMERAS = 100

@@ -12,7 +12,7 @@ from probvision.curves.learning import Skeleton
 from probvision.curves.model import ROOT, Link, parents_first
 from probvision.curves.trees import CurveTrees
 from probvision.io.storage import replacing
-from probvision.io.tables import parse_file
+from probvision.io.text import parse_file
 
 MOST_ROWS = 1_000_000
 LARGEST = 1e15  # of any number in a file

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from probvision.arrays import Floats
-from probvision.io.tables import MISSING, NUMBER, Row
+from probvision.io.text import MISSING, NUMBER, Row
 
 _PTS_KEYS = ("version", "n_points", "image_size")
 

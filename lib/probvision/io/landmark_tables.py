@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from probvision.arrays import Floats
 from probvision.io.landmark_formats import Record
-from probvision.io.tables import MISSING, NUMBER, Row, parse_column, parse_table, split_rows
+from probvision.io.spreadsheets import parse_column, parse_table, split_rows
+from probvision.io.text import MISSING, NUMBER, Row
 
 Columns = dict[str, NDArray[Any]]
 

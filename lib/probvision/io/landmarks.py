@@ -11,7 +11,7 @@ from probvision.arrays import Floats, Image
 from probvision.io.images import SUFFIXES, files_in, read_image
 from probvision.io.landmark_formats import Record, parse_asf, parse_pts, parse_tps
 from probvision.io.landmark_tables import NoCoordinatesError, parse_csv
-from probvision.io.tables import MAX_BYTES, parse_file
+from probvision.io.text import MAX_BYTES, parse_file
 
 PARSERS = {".pts": parse_pts, ".tps": parse_tps, ".asf": parse_asf}
 TABLES = {".csv", ".tsv"}

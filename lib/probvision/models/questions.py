@@ -1,14 +1,13 @@
 """Turning a table of numbers, words and gaps into the features that a tree can ask about."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from probvision.arrays import Floats, Mask, Samples
-from probvision.io.tables import Table
+from probvision.arrays import Floats, Samples
+from probvision.io.tables import Table, is_missing, is_text
 
 Data: TypeAlias = Table | ArrayLike
 Labels: TypeAlias = NDArray[Any]
@@ -34,7 +33,7 @@ class Features:
     def fit(cls, x: Data) -> Self:
         """Learn the columns of a `Table`, or of an (I, D) array with NaN for gaps."""
         names = x.names if isinstance(x, Table) else []
-        words = [isinstance(x, Table) and _is_text(x[name]) for name in names]
+        words = [isinstance(x, Table) and is_text(x[name]) for name in names]
         categories = {d: _categories(x, name) for d, name in enumerate(names) if words[d]}
         cells = _cells(x, names, categories)
         known = len(cells) - np.isnan(cells).sum(axis=0)
@@ -74,8 +73,8 @@ def training_set(x: Data, y: ArrayLike) -> tuple[Features, Samples, Labels, NDAr
     With a `Table`, `y` may be the name of a column. That column is then not a feature.
     """
     if isinstance(x, Table):
-        y = _column(x, y) if isinstance(y, str) else y
-        x = _less(x, [y])
+        y = x[y] if isinstance(y, str) else y
+        x = x.without(*(name for name, column in x.columns.items() if column is y))
     features, labels = Features.fit(x), np.asarray(y)
     values = features(x)
     if labels.shape != (len(values),):
@@ -91,41 +90,6 @@ def training_set(x: Data, y: ArrayLike) -> tuple[Features, Samples, Labels, NDAr
     return features, values, classes, indices.astype(np.uint32)
 
 
-def rows_of(table: Table, rows: ArrayLike) -> Table:
-    """Return the rows that a mask or a list of row numbers picks."""
-    return Table({name: column[np.asarray(rows)] for name, column in table.columns.items()})
-
-
-def without(table: Table, names: Iterable[str]) -> Table:
-    """Return the table less some columns, which are named in any letter case."""
-    return _less(table, [_column(table, name) for name in names])
-
-
-def is_missing(column: NDArray[Any]) -> Mask:
-    """Return where a column holds NaN, None or no text."""
-    if column.dtype == object:
-        return np.array([cell is None or cell != cell or cell == "" for cell in column], bool)
-    return column == "" if _is_text(column) else column != column
-
-
-def _is_text(column: NDArray[Any]) -> bool:
-    return column.dtype.kind in "TU"
-
-
-def _column(table: Table, name: str) -> NDArray[Any]:
-    try:
-        return table.columns[name] if name in table.columns else table[name]
-    except KeyError as error:
-        raise ValueError(error.args[0]) from None
-
-
-def _less(table: Table, columns: list[Any]) -> Table:
-    gone = set(map(id, columns))
-    if gone >= set(map(id, table.columns.values())):
-        raise ValueError("the table has no column left to ask about")
-    return Table({name: column for name, column in table.columns.items() if id(column) not in gone})
-
-
 def _categories(table: Any, name: str) -> list[str]:
     cells = table[name]
     words, counts = np.unique(cells[cells != ""], return_counts=True)
@@ -138,10 +102,10 @@ def _categories(table: Any, name: str) -> list[str]:
 
 
 def _numbers(table: Table, name: str, words: list[str] | None) -> NDArray[Any]:
-    column = _column(table, name)
+    column = table[name]
     if words == [] or is_missing(column).all():  # an empty column could be of either kind
         return np.full(len(column), np.nan)
-    if _is_text(column) != (words is not None):
+    if is_text(column) != (words is not None):
         raise ValueError(f"column {name!r} must hold {'words' if words else 'numbers'}, as before")
     if words is None:
         return column

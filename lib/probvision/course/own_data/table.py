@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from probvision.arrays import Floats
-from probvision.io.tables import Table, listed
-from probvision.models.questions import MOST_CATEGORIES, MOST_CLASSES, is_missing, rows_of
+from probvision.io.tables import Table, is_missing, listed
+from probvision.models.questions import MOST_CATEGORIES, MOST_CLASSES
 
 LEAST_ROWS = 5  # of a class: one for each fold
 
@@ -32,14 +32,14 @@ def many_classes(table: Table, label: str, ignore: str) -> tuple[Table, NDArray[
     """Return the labelled rows' other columns, and their labels."""
     table, label = _chosen(table, label, ignore)
     _check_classes(table[label], label, most=min(MOST_CLASSES, max(2, len(table) // 2)))
-    others = {name: column for name, column in table.columns.items() if name != label}
-    for name, column in others.items():
+    others = table.without(label)
+    for name, column in others.columns.items():
         if column.dtype != float and (count := len(set(column) - {""})) > MOST_CATEGORIES:
             raise ValueError(
                 f"column {name!r} has {count} different words, over the limit of "
                 f"{MOST_CATEGORIES}; list it in ignore"
             )
-    return Table(others), _shown(table[label])
+    return others, _shown(table[label])
 
 
 def _chosen(table: Table, label: str, ignore: str) -> tuple[Table, str]:
@@ -47,10 +47,9 @@ def _chosen(table: Table, label: str, ignore: str) -> tuple[Table, str]:
 
     def spelt(parameter: str, name: str) -> str:
         try:
-            column = table[name]
-        except KeyError as error:
-            raise ValueError(f"{parameter}: {error.args[0]}") from None
-        return next(known for known, other in table.columns.items() if other is column)
+            return table.spelling(name)
+        except ValueError as error:
+            raise ValueError(f"{parameter}: {error}") from None
 
     ignored = {spelt("ignore", name) for name in ignore.split(",") if name.strip()}
     kept = [name for name in table.names if name not in ignored]
@@ -59,7 +58,7 @@ def _chosen(table: Table, label: str, ignore: str) -> tuple[Table, str]:
     label = spelt("label", label) if label else kept[-1]
     if label in ignored:
         raise ValueError(f"{label!r} is the label, so it cannot be in ignore")
-    return rows_of(Table({name: table[name] for name in kept}), ~is_missing(table[label])), label
+    return table.without(*ignored).rows(~is_missing(table[label])), label
 
 
 def _check_classes(labels: NDArray[Any], label: str, most: int) -> None:

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.image import AxesImage
-from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats, Image, Mask, Samples
@@ -76,11 +75,12 @@ def _stretch(tile: Floats) -> Image:
     return (255.999 * (tile - tile.min()) / (np.ptp(tile) or 1)).astype(np.uint8)
 
 
-def box(ax: Axes, x_y_width_height: ArrayLike, color: str = "C6", **style: Any) -> None:
-    """Outline a box on a picture."""
-    x, y, width, height = np.asarray(x_y_width_height, dtype=float)
-    style = {"linewidth": 2} | style
-    ax.add_artist(Rectangle((x - 0.5, y - 0.5), width, height, fill=False, color=color, **style))
+def box(ax: Axes, boxes: ArrayLike, color: str = "C6", **style: Any) -> None:
+    """Outline a box (x, y, width, height) on a picture, or each of (N, 4) boxes."""
+    many = np.asarray(boxes, dtype=float).reshape(-1, 1, 2, 2)
+    corners = many[:, :, 0] - 0.5 + many[:, :, 1] * [[0, 0], [1, 0], [1, 1], [0, 1]]
+    style = {"linewidth": 2, "facecolor": "none", "edgecolor": color, **style}
+    ax.add_collection(PolyCollection(list(corners), **style), autolim=False)
 
 
 def histogram(ax: Axes, x: ArrayLike, bins: ArrayLike, color: str = GREY, **style: Any) -> None:
@@ -102,10 +102,13 @@ def points(ax: Axes, x: ArrayLike, color: Any = GREY, size: float = 8, **style: 
     ax.scatter(across, up, s=size, color=color, linewidths=0, **style)
 
 
-def segments(ax: Axes, starts: ArrayLike, ends: ArrayLike, color: str = GREY) -> None:
-    """Join each of (I, 2) points to its partner."""
+def segments(
+    ax: Axes, starts: ArrayLike, ends: ArrayLike, color: str = GREY, width: float = 1
+) -> None:
+    """Join each of (I, 2) points to its partner. A picture keeps its limits."""
     pairs = np.stack([np.asarray(starts), np.asarray(ends)], axis=1)
-    ax.add_collection(LineCollection(list(pairs), color=color, linewidth=1, zorder=0.9))
+    lines = LineCollection(list(pairs), color=color, linewidth=width, zorder=0.9)
+    ax.add_collection(lines, autolim=not ax.images)
 
 
 def ellipse(ax: Axes, normal: Normal, radius: float = 2, **style: Any) -> None:

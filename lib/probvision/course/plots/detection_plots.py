@@ -2,7 +2,6 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Rectangle
 
@@ -27,19 +26,12 @@ def feature(ax: Axes, window: Image, one: Features, title: str = "", marks: bool
             ax.text(x - 0.5, y - 0.5, label, ha="center", va="center", size=9, bbox=disc)
 
 
-def boxes(ax: Axes, many: Floats, color: str = "C6", linewidth: float = 1.5) -> None:
-    """Outline (N, 4) boxes on a picture."""
-    corners = many[:, None, :2] - 0.5 + many[:, None, 2:] * [[0, 0], [1, 0], [1, 1], [0, 1]]
-    outlines = PolyCollection(list(corners), facecolor="none", edgecolor=color, linewidth=linewidth)
-    ax.add_collection(outlines, autolim=False)
-
-
 def marked(ax: Axes, image: Image, found: Floats, right: Mask, title: str) -> None:
     """Show a picture with its right detections in yellow and its false ones in orange."""
     counts = f"{right.sum()} right (yellow), {(~right).sum()} false (orange)"
     plots.picture(ax, image, f"{title}: {counts}")
-    boxes(ax, found[right])
-    boxes(ax, found[~right], "C1")
+    plots.box(ax, found[right], linewidth=1.5)
+    plots.box(ax, found[~right], "C1", linewidth=1.5)
 
 
 def depth_map(image: Image, levels: list[Level], side: int) -> Image:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from probvision.arrays import Floats, Image, Mask, Samples
@@ -31,13 +30,8 @@ def keypoints(ax: Axes, features: Keypoints, chosen: Mask) -> None:
     """Draw some features as dots, each with a tick that points the way it faces."""
     points, angles = features.points[chosen], features.angles[chosen]
     ticks = 7 * features.scales[chosen, None] * np.column_stack([np.cos(angles), np.sin(angles)])
-    _lines(ax, points, points + ticks, MARK)
+    plots.segments(ax, points, points + ticks, MARK)
     plots.points(ax, points, MARK, size=9)
-
-
-def _lines(ax: Axes, starts: Samples, ends: Samples, colour: Any, width: float = 1) -> None:
-    lines = LineCollection(list(np.stack([starts, ends], axis=1)), color=colour, linewidth=width)
-    ax.add_collection(lines, autolim=False)
 
 
 def corner(axes: list[Axes], features: Keypoints, index: int) -> None:
@@ -54,7 +48,7 @@ def corner(axes: list[Axes], features: Keypoints, index: int) -> None:
     plots.points(axes[0], [[5, 5]], WRONG, size=40)
     axes[1].arrow(RADIUS, RADIUS, 10 * turn.real, 10 * turn.imag, width=0.5, color=WRONG)
     ends = PATTERN[:24] @ np.array([[turn.real, turn.imag], [-turn.imag, turn.real]]) + RADIUS
-    _lines(axes[2], ends[:, 0], ends[:, 1], RIGHT, 1.5)
+    plots.segments(axes[2], ends[:, 0], ends[:, 1], RIGHT, 1.5)
 
 
 def side_by_side(ax: Axes, a: Image, b: Image, title: str = "") -> None:
@@ -67,7 +61,7 @@ def matches(
 ) -> None:
     """Join matches across `side_by_side` pictures: blue if they are right, and otherwise red."""
     for chosen, colour in [(right, RIGHT), (~right, WRONG)]:
-        _lines(ax, source[chosen], target[chosen] + [shift, 0], colour, width)
+        plots.segments(ax, source[chosen], target[chosen] + [shift, 0], colour, width)
 
 
 def ratios(ax: Axes, values: Floats, right: Mask, limit: float) -> None:
