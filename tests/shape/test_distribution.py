@@ -35,6 +35,21 @@ def test_pose_and_weights_are_recovered(name):
     assert found.pose.matrix == pytest.approx(turn, abs=1e-3)
 
 
+@pytest.mark.parametrize(("name", "k", "visible"), [("wings", 25, 7), ("brains", 40, 9)])
+def test_an_explanation_is_the_best_even_when_modes_can_mimic_a_pose(name, k, visible):
+    *others, points = getattr(landmark_sets, name)().shapes
+    model = PointDistributionModel.fit(others, k)
+    found = model.explain(np.vstack([points[:visible], np.nan * points[visible:]]), spread=0.002)
+
+    def residuals(h):
+        shape = model.shape(h)[:visible]
+        misses = similarity(shape, points[:visible])(shape) - points[:visible]
+        return np.append(misses, 0.002 * found.pose.scale * h)
+
+    best = least_squares(residuals, np.zeros(k), xtol=1e-14, ftol=1e-14, gtol=1e-14).x
+    assert found.weights == pytest.approx(best, abs=1e-4)
+
+
 def test_completing_is_conditioning_the_full_normal():
     points = WINGS[110].copy()
     points[[2, 9, 10]] = np.nan
@@ -76,6 +91,7 @@ def test_a_saved_model_opens_now_and_later(tmp_path):
     [
         (lambda: MODEL.shape(np.zeros(36)), "each of the 5 modes"),
         (lambda: MODEL.explain(WINGS[0, :9]), r"shape \(18, 2\)"),
+        (lambda: MODEL.explain([*WINGS[0, :4], *WINGS[0, 4:] * np.nan], 0), "4 landmarks cannot"),
         (lambda: MODEL.complete(WINGS[0] * np.nan), "2 known landmarks"),
         (lambda: PointDistributionModel.fit([WINGS[0], TURN(WINGS[0])]), "only in pose"),
     ],

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,6 +62,14 @@ def affine(source: ArrayLike, target: ArrayLike, weights: ArrayLike | None = Non
     if (np.linalg.det(matrix) <= 0).any():
         raise ValueError("the best affine map reflects or flattens the shape, so it is no pose")
     return Pose(matrix, end - np.matvec(matrix, start))
+
+
+def small_similarities(points: Floats) -> Floats:
+    """Return how (N, D) points start to move under each shift, turn and scaling, as columns."""
+    axes = np.eye(points.shape[1])
+    shifts = [np.broadcast_to(axis, points.shape) for axis in axes]
+    turns = [points @ (np.outer(a, b) - np.outer(b, a)) for a, b in combinations(axes, 2)]
+    return np.column_stack([move.ravel() for move in [*shifts, *turns, points]])
 
 
 def _best_rotation(cross: Floats) -> Floats:

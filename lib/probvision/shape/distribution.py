@@ -7,9 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg import orth
 
 from probvision.arrays import Floats, Seed, as_count, as_floats
 from probvision.geometry import Pose, procrustes, similarity
+from probvision.geometry.pose import small_similarities
 from probvision.io.storage import Arrays, loading_model, save_model
 from probvision.models import PCA, PPCA
 
@@ -110,11 +112,28 @@ class PointDistributionModel:
         weights: Floats = np.zeros(self.modes.shape[2])
         spread = self.density.noise**0.5 if spread is None else spread
         for _ in range(200):
-            found = self.refit(points, weights, spread)
-            if abs(found.weights - weights).max() < 1e-6:
+            before, weights = weights, self._step_with_pose(points, weights, spread)
+            if abs(weights - before).max() < 1e-6:
                 break
-            weights = found.weights
-        return found
+        return self.refit(points, weights, spread)
+
+    def _step_with_pose(self, points: Floats, weights: Floats, spread: float) -> Floats:
+        """A Gauss-Newton step in the weights, during which the pose is free to follow.
+
+        Repeating `refit` ends at the same place, but takes thousands of rounds when some blend
+        of the modes moves the visible points much as a change of pose does.
+        """
+        seen, k = ~np.isnan(points).any(axis=1), len(weights)
+        shape = self.shape(weights)[seen]
+        residuals = (similarity(shape, points[seen]).inverse(points[seen]) - shape).ravel()
+        basis, moves = self.modes[seen].reshape(-1, k), orth(small_similarities(shape))
+        if spread == 0 and shape.size < k + moves.shape[1]:
+            raise ValueError(
+                f"{len(shape)} landmarks cannot fix a pose and {k} weights; give a spread above 0"
+            )
+        basis = basis - moves @ (moves.T @ basis)
+        system = np.vstack([basis, spread * np.eye(k)]), np.r_[residuals, -spread * weights]
+        return weights + np.linalg.lstsq(*system)[0]
 
     def complete(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """Fill in the NaN landmarks. Return the points, and each one's (N, D, D) covariance.
