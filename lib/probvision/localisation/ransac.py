@@ -39,7 +39,7 @@ class Pairs:
         return len(self.source)
 
     def odds(self, homography: Floats) -> Floats:
-        """Return each match's odds of being right: (M,), or (H, M) for a stack of homographies."""
+        """Return each match's odds of being right, with a row for each homography of a stack."""
         x, y = np.moveaxis(project(homography, self.source) - self.target, -1, 0)
         peak = RIGHT_SHARE / (1 - RIGHT_SHARE) * self.area / (2 * np.pi * self.noise**2)
         return peak * np.exp(-np.fmin((x * x + y * y) / (2 * self.noise**2), 50))

@@ -16,8 +16,8 @@ class Kernel(Protocol):
     def diagonal(self, a: Samples) -> Floats:
         """Return each row's covariance with itself."""
 
-    def gradient(self, a: Samples, matrix: Floats, slopes: Floats) -> Samples:
-        """Turn a score's symmetric `slopes` along `matrix` = self(a, a) into slopes along `a`."""
+    def gradient(self, h: Samples, matrix: Floats, slopes: Floats) -> Samples:
+        """Turn a score's symmetric `slopes` along `matrix` = self(h, h) into slopes along `h`."""
 
 
 class RBF(Kernel):
@@ -32,10 +32,10 @@ class RBF(Kernel):
         """Return each row's covariance with itself."""
         return np.ones(len(a))
 
-    def gradient(self, a: Samples, matrix: Floats, slopes: Floats) -> Samples:
+    def gradient(self, h: Samples, matrix: Floats, slopes: Floats) -> Samples:
         """Draw each point towards those with which it should covary more."""
         pulls = slopes * matrix
-        return np.asarray(2 * (pulls @ a - pulls.sum(axis=1, keepdims=True) * a))
+        return np.asarray(2 * (pulls @ h - pulls.sum(axis=1, keepdims=True) * h))
 
 
 class Linear(Kernel):
@@ -49,6 +49,6 @@ class Linear(Kernel):
         """Return each row's covariance with itself."""
         return np.einsum("ik,ik->i", a, a)
 
-    def gradient(self, a: Samples, matrix: Floats, slopes: Floats) -> Samples:
+    def gradient(self, h: Samples, matrix: Floats, slopes: Floats) -> Samples:
         """Each point appears in one row and one column of the matrix."""
-        return 2 * slopes @ a
+        return 2 * slopes @ h

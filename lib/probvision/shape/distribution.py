@@ -80,7 +80,7 @@ class PointDistributionModel:
         return self.shape(np.random.default_rng(rng).standard_normal(size).clip(-3, 3))
 
     def weights(self, points: Floats, pose: Pose, noise: float) -> Floats:
-        """Return the most probable weights for (N, D) points in a pose. NaN points are left out.
+        """Return the most probable weights for N points in a pose. NaN points are left out.
 
         `noise` is the variance of each coordinate's error, in the points' units. With 0 there is
         no prior, and the weights are those of least squares.
