@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from probvision.course.notebooks import execute, read
+from probvision.course.notebooks import execute
 
 ROOT = Path(__file__).resolve().parents[1]
 REAL_NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
@@ -65,13 +65,12 @@ def write_notebook(course, stem, *cells):
     return path
 
 
-def slider_times(path: Path) -> dict[str, list[float]]:
-    """Run a notebook, then move each live slider through up to eight stops, ends included.
+def slider_times(notebook: nbformat.NotebookNode, folder: Path) -> dict[str, list[float]]:
+    """Run a notebook in a folder, then move each slider through up to eight stops, ends included.
 
     Returns the seconds that each redraw took, from the move to the encoded picture, under names
     such as "cell 7: k".
     """
-    notebook = read(path)
     notebook.cells.append(code(_TIME_SLIDERS))
-    execute(notebook, path.name, path.parent)
+    execute(notebook, "The notebook", folder)
     return json.loads(notebook.cells[-1].outputs[-1].text.splitlines()[-1])

@@ -31,5 +31,6 @@ run(
         "curves": curves.speed,
         "scaling": scaling.growth,
         "notebooks": course.notebooks,
+        "commands": course.commands,
     }
 )

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from probvision.course.display import subplots
 from probvision.course.display.sliders import MAX_FRAMES, explore, thin
 from probvision.course.display.snapshot import with_current_globals
+from probvision.course.notebooks import read
 from tests.notebook_tools import SLIDER, code, slider_times, write_notebook
 
 
@@ -114,7 +115,7 @@ def test_later_cells_do_not_change_an_earlier_function(helper, monkeypatch):
 
 
 def test_the_benchmark_finds_every_slider(course):
-    times = slider_times(write_notebook(course, "01_line", code(SLIDER)))
+    times = slider_times(read(write_notebook(course, "01_line", code(SLIDER))), course)
     assert {name: len(redraws) for name, redraws in times.items()} == {
         "cell 1: k": 3,
         "cell 1: marker": 2,

@@ -7,7 +7,6 @@ import os
 import traceback
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
 from itertools import product
 from typing import Any
 
@@ -48,13 +47,14 @@ def explore(
         if _label(value) not in labels:
             raise ValueError(f"Cannot start at {name}={value!r}: no slider offers that value.")
         positions[name] = labels.index(_label(value))
-    _freeze_modules()
-    return Explorer(with_current_globals(draw), sliders, tuple(positions.values()))
+    explorer = Explorer(with_current_globals(draw), sliders, tuple(positions.values()))
+    _freeze_survivors()
+    return explorer
 
 
-@cache
-def _freeze_modules() -> None:
-    """Collecting old figures otherwise walks every loaded module, and sliders stutter."""
+def _freeze_survivors() -> None:
+    """Collecting old figures otherwise walks every object in memory, and sliders stutter."""
+    gc.unfreeze()
     gc.collect()
     gc.freeze()
 
