@@ -18,7 +18,7 @@ def wanted() -> bool:
 
 
 @contextmanager
-def counting(total: int | None, unit: str) -> Iterator[Callable[[], None]]:
+def counting(total: int | None, unit: str, name: str = "") -> Iterator[Callable[[], None]]:
     """Give a function to call after each piece of work. After `PATIENCE`, it shows a bar."""
     began, done, bar = monotonic(), 0, None
 
@@ -30,7 +30,8 @@ def counting(total: int | None, unit: str) -> Iterator[Callable[[], None]]:
         elif monotonic() - began > PATIENCE and wanted():
             from tqdm.auto import tqdm  # slow to import, and rarely needed
 
-            bar = stack.enter_context(tqdm(total=total, initial=done, unit=unit, leave=False))
+            bar = tqdm(desc=name, total=total, initial=done, unit=unit, leave=False)
+            stack.enter_context(bar)
 
     with ExitStack() as stack:
         yield count

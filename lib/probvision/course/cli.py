@@ -34,20 +34,17 @@ def new(args: Arguments) -> None:
 
 def check(args: Arguments) -> None:
     """Run copies of the notebooks, and list which exercises pass."""
+    from probvision.course.batch import for_each
     from probvision.course.teaching.marking import mark
 
-    problems, all_passed = [], True
-    for path in args.files:
-        try:
-            marks = mark(path, args.timeout)
-        except (CourseError, OSError) as error:
-            problems.append(str(error))
-        else:
-            print(f"{path}:", "\n".join(marks.lines()), flush=True)
-            all_passed &= marks.passed == len(marks.verdicts)
-    if problems:
-        raise CourseError("\n".join(problems))
-    if not all_passed:
+    def table(path: Path) -> str:
+        marks = mark(path, args.timeout)
+        all_passed.append(marks.passed == len(marks.verdicts))
+        return f"{path}: " + "\n".join(marks.lines())
+
+    all_passed: list[bool] = []
+    _print_all(for_each(args.files, table))
+    if not all(all_passed):
         raise SystemExit(NOT_ALL_PASSED)
 
 
@@ -59,6 +56,7 @@ def lab(args: Arguments) -> None:
 
 def report(args: Arguments) -> None:
     """Run notebooks and export them as HTML."""
+    from probvision.course.batch import for_each
     from probvision.course.report import export, export_custom
 
     paths = find_notebooks(args.notebooks)
@@ -66,7 +64,7 @@ def report(args: Arguments) -> None:
     if not args.set:
         _run(paths, export(paths, out))
     elif len(paths) == 1:
-        _run(paths, (export_custom(path, out, dict(args.set)) for path in paths))
+        _run(paths, for_each(paths, lambda path: export_custom(path, out, dict(args.set))))
     else:
         raise CourseError("--set needs one notebook, as in: report 05 --set photo=me.jpg")
 
@@ -74,9 +72,10 @@ def report(args: Arguments) -> None:
 def refresh(args: Arguments) -> None:
     """Run notebooks and store their outputs in them."""
     from probvision.course import notebooks
+    from probvision.course.batch import for_each
 
     paths = [outside_package(path) for path in find_notebooks(args.notebooks)]
-    _run(paths, notebooks.for_each(paths, notebooks.refresh))
+    _run(paths, for_each(paths, notebooks.refresh))
 
 
 def figures(args: Arguments) -> None:
@@ -126,8 +125,16 @@ def evaluate(args: Arguments) -> None:
 
 def _run(paths: Sequence[Path], messages: Iterable[str]) -> None:
     print("Running", ", ".join(path.stem for path in paths), flush=True)
+    _print_all(messages)
+
+
+def _print_all(messages: Iterable[str]) -> None:
+    from tqdm import tqdm
+
     for message in messages:
-        print(message, flush=True)
+        # Above any progress bars. One that has closed can leave the cursor at the far right.
+        tqdm.write("\r" * sys.stdout.isatty() + message)
+        sys.stdout.flush()
 
 
 def _checkout() -> Path:

@@ -2,22 +2,18 @@
 
 import os
 from base64 import b64decode
-from collections.abc import Callable, Iterator, Sequence
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
+from probvision.course.batch import ONE_BLAS_THREAD, kernel_manager
 from probvision.course.mime import EXPORTING, PICTURE_SUFFIXES, WIDGET
 from probvision.course.workspace import CourseError, write_if_changed
-from probvision.progress import QUIET
-
-AT_ONCE = min(os.cpu_count() or 1, 4)
+from probvision.progress import QUIET, counting
 
 
 def read(path: Path) -> NotebookNode:
@@ -39,42 +35,25 @@ def execute(notebook: NotebookNode, name: str, folder: Path, *, exporting: bool 
     started: list[NotebookNode] = []
     client = NotebookClient(
         notebook,
-        # With no kernels to look up, "python3" is this interpreter, whatever else is installed.
-        km=AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
+        km=kernel_manager(AsyncKernelManager),
         on_cell_execute=lambda cell, **_: started.append(cell),
         coalesce_streams=True,
         record_timing=False,
         store_widget_state=False,
         extra_arguments=["--log-level=CRITICAL"],  # Or an interrupted kernel logs tracebacks.
     )
-    # Notebooks run side by side, and BLAS threads that compete for a core are very slow.
-    environment = (
-        os.environ | {"OMP_NUM_THREADS": "1", QUIET: "1"} | ({EXPORTING: "1"} if exporting else {})
-    )
+    environment = os.environ | ONE_BLAS_THREAD | {QUIET: "1"}
+    if exporting:
+        environment[EXPORTING] = "1"
     try:
-        client.execute(cwd=folder, env=environment, cleanup_kc=True)
+        with counting(sum(c.cell_type == "code" for c in notebook.cells), "cell", name) as count:
+            client.on_cell_executed = lambda **_: count()
+            client.execute(cwd=folder, env=environment, cleanup_kc=True)
     except (CellExecutionError, DeadKernelError) as error:
         dead = isinstance(error, DeadKernelError)
         cause = "The kernel died." if dead else "{ename}: {evalue}".format_map(vars(error))
         code = "".join(f"    {line}\n" for line in started[-1].source.splitlines())
         raise CourseError(f"{name} failed in code cell {len(started)}:\n{code}{cause}") from error
-
-
-def for_each(paths: Sequence[Path], job: Callable[[Path], str]) -> Iterator[str]:
-    """Do a job on several notebooks at once, yielding its messages. One failure stops no other."""
-    failures = []
-
-    def attempt(path: Path) -> str:
-        try:
-            return job(path)
-        except CourseError as error:
-            failures.append(str(error))
-            return f"{path.name} failed"
-
-    with ThreadPool(AT_ONCE) as pool:
-        yield from pool.imap_unordered(attempt, paths)
-    if failures:
-        raise CourseError("\n\n".join(sorted(failures)))
 
 
 def refresh(path: Path) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from probvision.course.notebooks import execute, for_each, read
+from probvision.course.batch import for_each
+from probvision.course.notebooks import execute, read
 from probvision.course.report.pages import index_page, report_page
 from probvision.course.report.parameters import with_parameters
 from probvision.course.workspace import find_notebooks, write_if_changed

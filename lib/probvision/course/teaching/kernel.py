@@ -11,8 +11,9 @@ from time import monotonic
 from typing import Any
 
 from jupyter_client.blocking.client import BlockingKernelClient
-from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
+
+from probvision.course.batch import ONE_BLAS_THREAD, kernel_manager
 
 GRACE = 3.0  # seconds for interrupted code to stop
 
@@ -65,8 +66,7 @@ class Kernel:
 @contextmanager
 def fresh_kernel(folder: Path, timeout: float) -> Iterator[Kernel]:
     """Start this interpreter in a folder, and end it afterwards whatever it is doing."""
-    manager = KernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    manager, environment = kernel_manager(KernelManager), os.environ | ONE_BLAS_THREAD
     manager.start_kernel(cwd=str(folder), env=environment, stdout=DEVNULL, stderr=DEVNULL)
     client = manager.client()
     try:
