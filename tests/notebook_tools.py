@@ -12,8 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 REAL_NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 SLIDER = """
-from probvision.course.display import explore
-from probvision.course.display import subplots
+from probvision.course.display import explore, subplots
 
 heights = [0, 1, 4]
 
