@@ -1,6 +1,7 @@
 """Read, run and refresh notebooks."""
 
 import os
+import sys
 from base64 import b64decode
 from pathlib import Path
 
@@ -47,7 +48,8 @@ def execute(notebook: NotebookNode, name: str, folder: Path, *, exporting: bool 
         environment[EXPORTING] = "1"
     try:
         with counting(sum(c.cell_type == "code" for c in notebook.cells), "cell", name) as count:
-            client.on_cell_executed = lambda **_: count()
+            if sys.stderr.isatty():  # in a log, bars side by side are only noise
+                client.on_cell_executed = lambda **_: count()
             client.execute(cwd=folder, env=environment, cleanup_kc=True)
     except (CellExecutionError, DeadKernelError) as error:
         dead = isinstance(error, DeadKernelError)
