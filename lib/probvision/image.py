@@ -46,7 +46,9 @@ def resize(image: Image, width: int, height: int) -> Image:
     """Return the image at a new size, as uint8. Shrinking averages, so that nothing aliases."""
     size = as_count(width, "width"), as_count(height, "height")
     picture = PIL.Image.fromarray(as_uint8(image))
-    return np.array(picture.resize(size, PIL.Image.Resampling.BILINEAR, reducing_gap=2))
+    # Pillow's shortcut rounds differently from version to version, so only large photos take it.
+    gap = 2 if picture.width * picture.height > 2e6 else None
+    return np.array(picture.resize(size, PIL.Image.Resampling.BILINEAR, reducing_gap=gap))
 
 
 def resize_map(values: ArrayLike, width: int, height: int) -> NDArray[np.float32]:

@@ -1,8 +1,10 @@
 """Doing a job on several notebooks at once, and stopping their kernels after an interrupt."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from time import sleep
 from typing import TypeVar
@@ -11,6 +13,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
 from probvision.course.workspace import CourseError
+from probvision.progress import counting
 
 Manager = TypeVar("Manager", bound=KernelManager)
 
@@ -26,6 +29,11 @@ def kernel_manager(kind: type[Manager]) -> Manager:
     manager = kind(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     _managers.append(manager)
     return manager
+
+
+def counting_cells(total: int, name: str) -> AbstractContextManager[Callable[[], None]]:
+    """A progress bar for one notebook, on a terminal. In a log, several at once are only noise."""
+    return counting(total, "cell", name) if sys.stderr.isatty() else nullcontext(lambda: None)
 
 
 def for_each(paths: Sequence[Path], job: Callable[[Path], str]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """Read, run and refresh notebooks."""
 
 import os
-import sys
 from base64 import b64decode
 from pathlib import Path
 
@@ -11,10 +10,10 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
-from probvision.course.batch import ONE_BLAS_THREAD, kernel_manager
+from probvision.course.batch import ONE_BLAS_THREAD, counting_cells, kernel_manager
 from probvision.course.mime import EXPORTING, PICTURE_SUFFIXES, WIDGET
 from probvision.course.workspace import CourseError, write_if_changed
-from probvision.progress import QUIET, counting
+from probvision.progress import QUIET
 
 
 def read(path: Path) -> NotebookNode:
@@ -47,9 +46,8 @@ def execute(notebook: NotebookNode, name: str, folder: Path, *, exporting: bool 
     if exporting:
         environment[EXPORTING] = "1"
     try:
-        with counting(sum(c.cell_type == "code" for c in notebook.cells), "cell", name) as count:
-            if sys.stderr.isatty():  # in a log, bars side by side are only noise
-                client.on_cell_executed = lambda **_: count()
+        with counting_cells(sum(c.cell_type == "code" for c in notebook.cells), name) as count:
+            client.on_cell_executed = lambda **_: count()
             client.execute(cwd=folder, env=environment, cleanup_kc=True)
     except (CellExecutionError, DeadKernelError) as error:
         dead = isinstance(error, DeadKernelError)

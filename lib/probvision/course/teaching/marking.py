@@ -8,11 +8,11 @@ from importlib import import_module
 from pathlib import Path
 
 from probvision.course import exercises
+from probvision.course.batch import counting_cells
 from probvision.course.exercises.exercise import NOT_ATTEMPTED, PASSED
 from probvision.course.notebooks import read
 from probvision.course.teaching.kernel import CodeError, KernelLostError, fresh_kernel
 from probvision.course.workspace import CourseError
-from probvision.progress import with_progress
 
 MISSING = "Nothing has this name."
 MARKS = {PASSED: "passed", NOT_ATTEMPTED: "not attempted", MISSING: "missing"}
@@ -65,7 +65,7 @@ def mark(path: Path, timeout: float) -> Marks:
     steps: list[Step] = []
     for cell in range(1, len(cells) + 2):
         steps += [cell] * (cell in cells) + [name for name in names if last[name] == cell]
-    outcomes = _run(steps, cells, path.parent, timeout)
+    outcomes = _run(steps, cells, path, timeout)
     failed = {cell: outcomes[cell] for cell in cells if cell in outcomes}
     for name in names:
         for cell in _cells_with(rf"\bdef\s+{name}\b", cells):
@@ -89,13 +89,17 @@ def _identify(code: str, prose: str, path: Path) -> tuple[int, list[str]]:
     return number, names[number]
 
 
-def _run(steps: list[Step], cells: dict[int, str], folder: Path, timeout: float) -> dict[Step, str]:
+def _run(steps: list[Step], cells: dict[int, str], path: Path, timeout: float) -> dict[Step, str]:
     """Give each check's verdict and each failure's cause. A crash costs only its own step."""
     outcomes: dict[Step, str] = {}
     steps = list(steps)
     while True:
-        with fresh_kernel(folder, timeout) as kernel:
-            for step in with_progress(steps, len(steps), "cell"):
+        with (
+            fresh_kernel(path.parent, timeout) as kernel,
+            counting_cells(len(steps), path.name) as count,
+        ):
+            for step in steps:
+                count()
                 try:
                     if isinstance(step, int):
                         kernel.run(cells[step])
