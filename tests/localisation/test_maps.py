@@ -138,3 +138,16 @@ def test_files_are_looked_for_as_they_were_typed(tmp_path):
     PIL.Image.fromarray(PICTURE).save(tmp_path / "007", "PNG")
     (tmp_path / "map.csv").write_text("file,north,west,south,east\n007,36.004,-115.006,36,-115")
     assert np.array_equal(read_tiles(tmp_path / "map.csv")[0].image, PICTURE)
+
+
+def test_a_sheet_keeps_colour_and_says_where_it_is_unmapped():
+    orange = Tile(np.full((40, 60, 3), (250, 120, 10), np.uint8), BOUNDS)
+    grey = Tile(np.full((40, 60), 70, np.uint8), orange.bounds + np.tile([-0.002, 0.006], 2))
+    assert grey.colour is None
+    assert mosaic([grey]).colour is None
+    assert mosaic([orange]).opacity is None
+    sheet = mosaic([orange, grey])
+    for joined in (sheet, mosaic([sheet])):
+        assert joined.colour[[0, -1], [0, -1]].tolist() == [[250, 120, 10], [70, 70, 70]]
+        assert joined.image[0, 0] == 146
+        assert joined.opacity[[0, -1, 0, -1], [0, -1, -1, 0]].tolist() == [255, 255, 0, 0]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.csgraph import connected_components
 
-from probvision._support.arrays import Floats, Image, as_count, row_blocks
+from probvision._support.arrays import Floats, Image, as_count
 from probvision.image.resampling import sample_grid
 from probvision.localisation.features import MOST_FEATURES, Keypoints, Orb
 from probvision.localisation.tiles import (
@@ -29,7 +29,8 @@ MOST_WASTE = 2.5  # a sheet's pixels, over those of its tiles
 MOST_DETAIL_RATIO = 2.1  # between tiles that are joined: one zoom level, and a little to spare
 SEAM = 2  # in pixels: rounded bounds leave gaps this wide between tiles that adjoin
 WHITE = 255  # the highest level, of grey and of opacity
-BLOCK_ROWS = 256  # resampled at a time, to save memory
+BLOCK_ROWS = 16  # resampled at a time, so that they stay in the processor's cache
+NEARLY_SQUARE = 0.007  # Web Mercator's pixels are this far from square, at the equator
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class GeoMap:
     ----------
     sheets : list of Tile
         Each is a group of neighbouring tiles, joined, with pixels that are square on the ground.
+        It has `colour` if any of them has, and its `opacity` is 0 where none of them covers it.
     features : list of Keypoints
         Those of each sheet.
     """
@@ -163,31 +165,51 @@ def _layout(tiles: list[Tile]) -> tuple[Floats, tuple[int, int]]:
 
 def _mosaic(tiles: list[Tile]) -> Tile:
     """Resample neighbouring tiles into one sheet, whose pixels are square on the ground."""
+    first = tiles[0]
+    across, down = first.pixel_metres
+    if len(tiles) == 1 and first.opacity is None and abs(across / down - 1) < NEARLY_SQUARE:
+        return first
     bounds, (rows, columns) = _layout(tiles)
-    blank = Tile(np.zeros((rows, columns), np.uint8), bounds)
-    latitudes = blank.to_degrees(np.column_stack([np.zeros(rows), np.arange(rows)]))[:, 0]
-    longitudes = blank.to_degrees(np.column_stack([np.arange(columns), np.zeros(columns)]))[:, 1]
-    canvas = np.full((rows, columns), tiles[0].image.mean(), np.uint8)
+    north, west, south, east = bounds
+    latitudes = north + (south - north) * (np.arange(rows) + 0.5) / rows
+    longitudes = west + (east - west) * (np.arange(columns) + 0.5) / columns
+    in_colour = any(tile.colour is not None for tile in tiles)
+    seen = True if first.opacity is None or not first.opacity.any() else first.opacity > 0
+    canvas = np.full((rows, columns, 3 if in_colour else 1), first.image.mean(where=seen), np.uint8)
+    opacity = np.zeros((rows, columns), np.uint8)
     if len(tiles) > 1:  # first smear each tile's edges over the seams
         for tile in tiles:
-            _paint(canvas, latitudes, longitudes, tile, overhang=SEAM)
+            _paint(canvas, opacity, latitudes, longitudes, tile, overhang=SEAM)
     for tile in tiles:
-        _paint(canvas, latitudes, longitudes, tile, overhang=0)
-    return Tile(canvas, bounds)
+        _paint(canvas, opacity, latitudes, longitudes, tile, overhang=0)
+    picture = canvas if in_colour else canvas[..., 0]
+    return Tile(picture, bounds, mercator=False, opacity=opacity if opacity.min() < WHITE else None)
 
 
-def _paint(canvas: Image, latitudes: Floats, longitudes: Floats, tile: Tile, overhang: int) -> None:
+def _paint(
+    canvas: Image, opacity: Image, latitudes: Floats, longitudes: Floats, tile: Tile, overhang: int
+) -> None:
     """Paint a tile, and `overhang` of its pixels more, on a canvas with these rows and columns."""
     x = tile.to_pixels(np.column_stack([np.zeros_like(longitudes), longitudes]))[:, 0]
     y = tile.to_pixels(np.column_stack([latitudes, np.zeros_like(latitudes)]))[:, 1]
     width, height = tile.size
     reach = overhang + 0.5  # from the centres of the outermost pixels
-    columns = np.flatnonzero((x >= -reach) & (x <= width - 1 + reach))
-    all_rows = np.flatnonzero((y >= -reach) & (y <= height - 1 + reach))
-    for rows in row_blocks(all_rows, BLOCK_ROWS):
-        here = np.ix_(rows, columns)
-        block = sample_grid(tile.image, x[columns], y[rows])
-        if tile.opacity is not None:  # swap the white that shows through for what is below
-            transparency = 1 - sample_grid(tile.opacity, x[columns], y[rows]) / WHITE
-            block += transparency * (canvas[here].astype(float) - WHITE)
-        canvas[here] = np.rint(block).clip(0, WHITE)
+    left, right = np.searchsorted(x, [-reach, width - 1 + reach])
+    top, bottom = np.searchsorted(y, [-reach, height - 1 + reach])
+    picture = tile.image[..., None] if tile.colour is None else tile.colour
+    channels = np.moveaxis(canvas, -1, 0)
+    columns = slice(left, right)
+    for start in range(top, bottom, BLOCK_ROWS):
+        rows = slice(start, min(start + BLOCK_ROWS, bottom))
+        block = sample_grid(picture, x[columns], y[rows])
+        below = channels[:, rows, columns]
+        cover = np.array(float(WHITE))
+        if tile.opacity is not None:
+            cover = sample_grid(tile.opacity, x[columns], y[rows])
+        if cover.min(initial=WHITE) < WHITE:  # swap the white that shows through for what is below
+            transparency = 1 - cover / WHITE
+            blended = block + transparency * (below - float(WHITE))
+            block = np.where(cover > 0, blended.clip(0, WHITE), below)
+            cover += transparency * opacity[rows, columns]
+        below[:] = np.rint(block, out=block)
+        opacity[rows, columns] = np.rint(cover)

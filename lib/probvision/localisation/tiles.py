@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -82,13 +82,18 @@ class Tile:
     Parameters
     ----------
     image : (H, W) or (H, W, 3) array
-        It is kept in grey. Transparent parts are shown on white.
+        It is kept in grey, and as `colour` too. Transparent parts are shown on white.
     bounds : (4,) array
         (north, west, south, east) in degrees: the outer edges of the outermost pixels.
     mercator : bool
         Whether rows are spaced as in Web Mercator. Otherwise they are even in latitude.
     opacity : (H, W) array, optional
         The alpha channel, if parts are transparent.
+
+    Attributes
+    ----------
+    colour : (H, W, 3) uint8 array, or None
+        The picture as it was given, unless that was grey.
 
     Examples
     --------
@@ -101,9 +106,13 @@ class Tile:
     bounds: Floats
     mercator: bool = False
     opacity: Image | None = None
+    colour: Image | None = field(init=False, default=None, repr=False)
 
     def __post_init__(self) -> None:
-        set_fields(self, image=to_grey(self.image), bounds=_as_bounds(self.bounds))
+        picture = as_uint8(self.image)
+        set_fields(self, image=to_grey(picture), bounds=_as_bounds(self.bounds))
+        if picture.ndim == 3:
+            set_fields(self, colour=picture.copy())
         if self.opacity is not None:
             set_fields(self, opacity=as_uint8(self.opacity, "opacity"))
             if self.opacity.shape != self.image.shape:
