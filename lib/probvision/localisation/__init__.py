@@ -17,6 +17,7 @@ from probvision.localisation.registration import (
     register,
     verify,
 )
+from probvision.localisation.tags import Tags, read_tags
 from probvision.localisation.tiles import Tile, metres_from, read_tiles
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "Orb",
     "Pairs",
     "Registration",
+    "Tags",
     "Tile",
     "align",
     "feature_surprise",
@@ -38,6 +40,7 @@ __all__ = [
     "nearest_and_ratio",
     "propose",
     "ransac_steps",
+    "read_tags",
     "read_tiles",
     "register",
     "save_geojson",
