@@ -1,4 +1,5 @@
 import hashlib
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import ndimage
 from probvision.course.datasets import places
 from probvision.course.simulated import flight_trials, flights
 from probvision.geometry.homography import project
-from probvision.localisation import metres_from
+from probvision.localisation import GeoMap, Orb, align, metres_from
 
 GROUND = places.las_vegas()
 
@@ -43,6 +44,36 @@ def test_heading_is_clockwise_from_north_and_a_level_photo_is_square_on_the_grou
     spots = GROUND.to_degrees(project(view.homography, [[100, 75], [100, 25], [150, 75]]))
     expected = [[0, 0], [13.49, 0], [0, -13.49]]  # 50 pixels of √(0.243 × 0.2996) m
     assert metres_from(view.place, spots) == pytest.approx(np.array(expected), abs=0.01)
+
+
+def test_keypoints_fail_on_views_from_another_year_but_edges_stay_where_the_truth_says():
+    (features,) = GeoMap.of(GROUND).features
+    accepted = 0
+    misplacements = []
+    for seed in range(8):
+        shot = flights.Shot((330 + 85 * seed, 950 - 80 * seed), 47 * seed, mismatch=1)
+        photo = shot.of(GROUND, seed).photo
+        accepted += align(Orb()(photo), features).accepted
+        clean = replace(shot, mismatch=0, light=0, noise=0).of(GROUND).photo
+        edges, clean_edges = (
+            ndimage.gaussian_gradient_magnitude(image, 2, np.float32) for image in (photo, clean)
+        )
+        fits = cv2.matchTemplate(clean_edges, edges[40:-40, 40:-40], cv2.TM_CCOEFF_NORMED)
+        misplacements.append(np.subtract(np.unravel_index(fits.argmax(), fits.shape), 40))
+    assert accepted <= 1
+    assert np.abs(misplacements).max() <= 6  # pixels, of 0.27 m
+
+
+def test_an_orchard_repeats_in_metres_and_leaves_the_rest_alone():
+    planted = flights.with_orchard(GROUND, 300, 200, 500, 400)
+    rows, columns = np.nonzero(planted.image != GROUND.image)
+    assert (columns.min(), columns.max(), rows.min(), rows.max()) == (300, 799, 200, 599)
+    step = flights.TREE_GAP / GROUND.pixel_metres
+    first, second = (
+        flights.Shot(tuple(centre), light=0, noise=0, size=(100, 80)).of(planted).photo
+        for centre in [(500, 380), np.add((500, 380), step)]
+    )
+    assert np.corrcoef(first.ravel(), second.ravel())[0, 1] > 0.99
 
 
 def test_lost_satellites_spread_the_fixes_and_false_ranges_only_move_them():

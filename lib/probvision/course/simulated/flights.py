@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import PIL.Image
-from scipy import ndimage
+from scipy import ndimage, special
 
 from probvision._support.arrays import Floats, Image, Seed
 from probvision.geometry.homography import project
@@ -16,6 +16,25 @@ from probvision.localisation import Tile
 PLOT = 40  # the side of a piece of ground that changes, in the photo's pixels
 MIST = 0.8  # its brightness, where white is 1
 BEYOND = 110  # the grey level of the ground beyond the tile
+
+# How a photo differs from a map made by another camera in another year, at a `mismatch` of 1.
+MAP_TONES = (0, 0.19, 0.36, 0.55, 1)  # of five materials, where white is 1
+PHOTO_TONES = (0.33, 0.2, 0.7, 0.35, 0.95)  # of the same five, whose order has changed
+TEXTURE_SIZE = 0.8  # in metres: the blur that removes bushes, tiles and gravel
+STRONG_EDGE = 0.05  # in brightness per metre: a steeper gradient is layout, and not texture
+SURROUNDINGS = 25  # in metres: the side of the square against which a roof or a tree stands out
+TALL_CONTRAST = 0.1  # by this much in brightness,
+TALL_SOFTNESS = 0.0125  # give or take this
+LEAN = 0.045  # the height of a roof or a tree, as a share of the camera's
+SHADOW_LENGTH = 2.5  # in metres
+SHADOW_DEPTH = 0.6  # the share of the light that a shadow takes
+REBUILT = 0.03  # the share of the ground
+
+# An orchard
+TREE_GAP = 7  # in metres
+TREE_RADIUS = 2.2  # in metres
+SOIL = 135  # its grey level
+LEAVES = 55  # theirs
 
 
 def part(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
@@ -37,6 +56,32 @@ def part(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
     rows, columns = image.shape
     outer_corners = np.array([[x, y], [x + columns, y + rows]]) - 0.5
     return Tile(image, tile.to_degrees(outer_corners).ravel(), tile.mercator)
+
+
+def with_orchard(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
+    """Plant a box of a tile with identical trees on a square grid, so that the ground repeats.
+
+    Parameters
+    ----------
+    tile : Tile
+        The ground, which is not changed.
+    x, y, width, height : int
+        The box, in pixels. Any part beyond the tile's right or bottom edge is left out.
+
+    Returns
+    -------
+    Tile
+        With the same bounds.
+    """
+    image = tile.image.copy()
+    orchard = image[y : y + height, x : x + width]
+    rows, columns = np.indices(orchard.shape)
+    across, down = tile.pixel_metres
+    east = (columns * across) % TREE_GAP - TREE_GAP / 2
+    south = (rows * down) % TREE_GAP - TREE_GAP / 2
+    cover = special.expit((TREE_RADIUS - np.hypot(east, south)) / across)
+    orchard[:] = np.rint(SOIL + cover * (LEAVES - SOIL))
+    return replace(tile, image=image)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +129,9 @@ class Shot:
         The share of the ground that has been replaced since the map was made.
     size : (width, height)
         Of the photo. The focal length equals its width.
+    mismatch : float
+        How unlike the map the ground looks, in its tones, shadows, leaning roofs and fine detail.
+        At 0 the photo is cut from the map. At 1 it is as if from another camera, in another year.
     """
 
     centre: tuple[float, float]
@@ -96,6 +144,7 @@ class Shot:
     noise: float = 4
     change: float = 0
     size: tuple[int, int] = (480, 360)
+    mismatch: float = 0
 
     def homography(self, tile: Tile) -> Floats:
         """Return the matrix from the photo's pixels to a tile's.
@@ -138,6 +187,10 @@ class Shot:
         # A photo's pixel may span 1¼ of the tile's before it needs a second sample each way.
         samples = max(int(np.ceil(self.scale - 0.25)), 1)
         brightness = _render(tile.image, homography, self.size, samples)
+        if self.mismatch:
+            pixel_metres = self.scale * np.sqrt(tile.pixel_metres.prod())
+            _rebuild(brightness, tile.image, self.mismatch * REBUILT, rng)
+            brightness = _another_year(brightness, self.mismatch, pixel_metres, rng)
         if self.change:
             _rebuild(brightness, tile.image, self.change, rng)
 
@@ -182,6 +235,38 @@ def _rebuild(brightness: Floats, ground: Image, share: float, rng: np.random.Gen
             top, left = rng.integers(np.subtract(ground.shape, PLOT))
             mirrored = ground[top : top + PLOT, left : left + PLOT].T / 255
             brightness[y : y + PLOT, x : x + PLOT] = mirrored[: height - y, : width - x]
+
+
+def _another_year(
+    brightness: Floats, amount: float, pixel_metres: float, rng: np.random.Generator
+) -> Floats:
+    """Keep the layout of the ground, and change how everything on it looks."""
+    # The map's fine texture goes, but its strong edges stay sharp.
+    smooth = ndimage.gaussian_filter(brightness, TEXTURE_SIZE / pixel_metres)
+    steepness = np.hypot(*np.gradient(smooth, pixel_metres))
+    texture = (brightness - smooth) / (1 + (steepness / STRONG_EDGE) ** 2)
+    bare = brightness - amount * texture
+
+    # The map's brightness stands for the material, and each material has a new tone.
+    new_tones = np.interp(bare, MAP_TONES, PHOTO_TONES)
+    brightness = bare + amount * (new_tones - bare)
+    brightness += amount * texture[::-1]  # mirrored, so that it matches nowhere
+
+    # The map has no heights, so whatever stands out from its surroundings is taken to be tall.
+    surroundings = ndimage.uniform_filter(bare, round(SURROUNDINGS / pixel_metres))
+    tall = special.expit((abs(smooth - surroundings) - TALL_CONTRAST) / TALL_SOFTNESS)
+
+    sun = rng.uniform(0, 2 * np.pi)
+    shadow_step = SHADOW_LENGTH / pixel_metres * np.array([np.sin(sun), np.cos(sun)])
+    shadow = ndimage.shift(tall, shadow_step.round(), order=0) * (1 - tall)
+    brightness *= 1 - amount * SHADOW_DEPTH * shadow
+
+    # What is tall is nearer the camera, so it is magnified, and leans away from the centre.
+    depth = 1 - amount * LEAN
+    offset = (1 - depth) * (np.array(brightness.shape) - 1) / 2
+    tops = ndimage.affine_transform(brightness, depth * np.eye(2), offset, order=1)
+    cover = ndimage.affine_transform(tall, depth * np.eye(2), offset, order=1)
+    return (cover * tops + (1 - cover) * brightness).clip(0, 1)
 
 
 def random_shot(tile: Tile, rng: Seed = 0, size: tuple[int, int] = (480, 360)) -> Shot:
