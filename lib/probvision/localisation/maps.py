@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,24 +14,25 @@ from scipy.sparse.csgraph import connected_components
 
 from probvision._support.arrays import Floats, Image, as_count
 from probvision.image.resampling import sample_grid
+from probvision.localisation.dense import DenseSheet
 from probvision.localisation.features import MOST_FEATURES, Keypoints, Orb
+from probvision.localisation.map_files import WORKBOOK_SUFFIXES, read_tile, read_tiles
+from probvision.localisation.settings import DENSE
 from probvision.localisation.tiles import (
     MOST_DEGREES,
     MOST_TILES,
+    NEARLY_SQUARE,
+    WHITE,
     Tile,
     metres_per_degree,
-    read_tile,
-    read_tiles,
     require_room,
 )
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
 MOST_WASTE = 2.5  # a sheet's pixels, over those of its tiles
 MOST_DETAIL_RATIO = 2.1  # between tiles that are joined: one zoom level, and a little to spare
 SEAM = 2  # in pixels: rounded bounds leave gaps this wide between tiles that adjoin
-WHITE = 255  # the highest level, of grey and of opacity
 BLOCK_ROWS = 16  # resampled at a time, so that they stay in the processor's cache
-NEARLY_SQUARE = 0.007  # Web Mercator's pixels are this far from square, at the equator
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,10 +46,18 @@ class GeoMap:
         It has `colour` if any of them has, and its `opacity` is 0 where none of them covers it.
     features : list of Keypoints
         Those of each sheet.
+    accuracy : float
+        The map is rightly placed to within so many metres, 95% of the time. No fix claims more.
     """
 
     sheets: list[Tile]
     features: list[Keypoints]
+    accuracy: float = DENSE.map_accuracy
+
+    @cached_property
+    def dense_sheets(self) -> list[DenseSheet]:
+        """The sheets, ready for the dense search. They keep what they work out for it."""
+        return [DenseSheet(sheet) for sheet in self.sheets]
 
     @classmethod
     def of(cls, tiles: Tile | Iterable[Tile], *, density: int = 6000) -> Self:
@@ -75,7 +85,7 @@ class GeoMap:
         tiles = [tiles] if isinstance(tiles, Tile) else list(tiles)
         if not 1 <= len(tiles) <= MOST_TILES or not all(isinstance(tile, Tile) for tile in tiles):
             raise ValueError(f"a map needs from 1 to {MOST_TILES:,} of Tile(image, bounds)")
-        require_room(tiles)
+        require_room(sum(tile.image.size for tile in tiles))
         as_count(density, "density")
         sheets = [_mosaic(group) for group in _groups(tiles)]
         features = []
@@ -87,30 +97,38 @@ class GeoMap:
 
     @classmethod
     def read(
-        cls, path: str | Path, bounds: ArrayLike | None = None, *, mercator: bool = False
+        cls,
+        path: str | Path,
+        bounds: ArrayLike | None = None,
+        *,
+        mercator: bool | None = None,
+        crs: str | int | None = None,
     ) -> Self:
-        """Read a map from one picture and its bounds, or from a table of tiles.
+        """Read a map from a file, a table of tiles or a folder.
 
         Parameters
         ----------
         path : str or Path
-            A north-up picture, or a table such as `read_tiles` reads.
+            A GeoTIFF in any projection, a picture with a world file, a north-up picture with
+            `bounds`, or a table or folder such as `read_tiles` reads.
         bounds : (4,) array, optional
-            The picture's (north, west, south, east) edges, in degrees. A table gives its own.
-        mercator : bool
-            Whether the pictures' rows are spaced as in Web Mercator.
+            The picture's (north, west, south, east) edges, in degrees. They overrule its own.
+        mercator : bool, optional
+            Whether the pictures are in Web Mercator, if they do not say. See `Tile`.
+        crs : str or int, optional
+            The projection of the files' own coordinates, such as "EPSG:32630". It is needed for a
+            world file in metres that has no .prj file, and it overrules what a file says.
 
         Returns
         -------
         GeoMap
         """
-        if Path(path).suffix.lower() in TABLE_SUFFIXES:
+        path = Path(path).expanduser()
+        if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
             if bounds is not None:
                 raise ValueError(f"{path} gives each tile's bounds, so leave `bounds` out")
-            return cls.of(read_tiles(path, mercator=mercator))
-        if bounds is None:
-            raise ValueError(f"{path} needs bounds: (north, west, south, east) in degrees")
-        return cls.of(read_tile(path, bounds, mercator))
+            return cls.of(read_tiles(path, mercator=mercator, crs=crs))
+        return cls.of(read_tile(path, bounds, mercator, crs))
 
 
 def _groups(tiles: list[Tile]) -> Iterator[list[Tile]]:

@@ -161,3 +161,142 @@ class RegistrationSettings:
 
 
 SETTINGS = RegistrationSettings()
+
+
+@dataclass(frozen=True)
+class DenseSettings:
+    """The tuned numbers of the dense search, and of the rule for refusing.
+
+    A *footprint* is the length of a photo's diagonal on the ground. A *sample* is a pixel of the
+    reduced photo.
+
+    Attributes
+    ----------
+    least_gradient, faint_gradient : float
+        In grey levels a pixel: below the first an edge has no direction, and below the second it
+        is not amplified.
+    edge_window, mean_window : int
+        The sides, in pixels, over which edges are compared and local means are taken.
+    channel_floors : tuple of float
+        A channel whose local spread is lower is taken for noise, and is not amplified.
+    channel_weights : tuple of float
+        Each channel's spread. Colour and corners mislead more often than lines and light.
+    coarse_diagonal, medium_diagonal, fine_diagonal : int
+        The photo's diagonal, in samples: for the search, for a first polish and for the score.
+    coarse_blur, fine_blur : float
+        In pixels. The search's is greater, since its poses are up to half a step out.
+    heading_step : int
+        In degrees.
+    footprint_step : float
+        The ratio of one footprint to the last.
+    least_footprint : float
+        With no height, no smaller footprint is tried, in metres. It is a height of about 40 m.
+    least_footprint_share : float
+        On a small map, footprints go down to this share of its diagonal instead.
+    least_footprint_pixels : int
+        A footprint of fewer map pixels has too little to match.
+    most_samples, most_hinted_samples : float
+        The most positions in a search, over all its footprints: with no height, and with one.
+    usual_focal_length : float
+        Most drones', in millimetres on 35 mm film.
+    footprint_slack : float
+        A height narrows the footprint to within this factor.
+    heading_slack : float
+        A heading narrows the search to within so many degrees of it, or of its quarter turns.
+    peak_window : int
+        A peak is the best of a square of this side, in samples.
+    candidates : int
+        How many peaks get a closer look.
+    least_rival_correlation : float
+        A peak with a smaller share of the best correlation does not.
+    least_twin_correlation : float
+        Nor does ground that correlates less with the ground where keypoints put the photo.
+    same_place : float
+        Two poses are one place if their centres are within this share of a footprint.
+    blocks_along_diagonal : int
+        It sets the side of a block.
+    sharpness : float
+        β, in nats for each unit of a block's mean product.
+    medium_reach, fine_reach, scoring_reach : int
+        How far blocks are slid each way, in samples: in the two polishes, and for the score.
+    polishing_rounds : int
+        Of EM, in each polish.
+    least_shift_variance : float
+        In squared samples. It keeps one sharp block from outweighing the rest.
+    block_noise : float
+        σ: the standard deviation of a block's place, in samples.
+    changed : float
+        ε: the prior probability that a block's ground is no longer as on the map.
+    luck : float
+        The score of "nowhere on this map", in nats: about what the best wrong place gets.
+    symmetrical_luck : float
+        The same where the photo's mirror image is not tried, so that symmetrical things count.
+    margin : float
+        A fix must score this many times as much as the runner-up.
+    unexpected : float
+        What the score of a place is multiplied by, if the prior does not expect it.
+    centre_error : float
+        The standard deviation of a dense fix, in samples.
+    map_accuracy : float
+        The radius within which a map is taken to be rightly placed 95% of the time, in metres.
+    turn_slack : float
+        A drone that turns by more degrees between photos is not taken to be flying straight on.
+    step_slack : float
+        If it is, it is expected within this share of a step of where its last step leads.
+    """
+
+    # Channels
+    least_gradient: float = 1e-3
+    faint_gradient: float = 1
+    edge_window: int = 9
+    mean_window: int = 15
+    channel_floors: tuple[float, ...] = (0.05, 0.05, 0.05, 0.05, 0.05, 1.5, 1.5, 1.5)
+    channel_weights: tuple[float, ...] = (1, 1, 1, 1, 1, 0.9, 0.5, 0.4)
+
+    # The search
+    coarse_diagonal: int = 56
+    medium_diagonal: int = 112
+    fine_diagonal: int = 176
+    coarse_blur: float = 1.3
+    fine_blur: float = 0.8
+    heading_step: int = 6
+    footprint_step: float = 1.12
+    least_footprint: float = 68
+    least_footprint_share: float = 0.1
+    least_footprint_pixels: int = 80
+    most_samples: float = 4e6
+    most_hinted_samples: float = 12e6
+    usual_focal_length: float = 24
+    footprint_slack: float = 1.2
+    heading_slack: float = 13
+    peak_window: int = 5
+    candidates: int = 6
+    least_rival_correlation: float = 0.5
+    least_twin_correlation: float = 0.35
+    same_place: float = 0.05
+
+    # The closer look
+    blocks_along_diagonal: int = 11
+    sharpness: float = 4.5
+    medium_reach: int = 5
+    fine_reach: int = 3
+    scoring_reach: int = 7
+    polishing_rounds: int = 6
+    least_shift_variance: float = 0.5
+    block_noise: float = 1.2
+    changed: float = 0.4
+
+    # The rule for refusing, and the uncertainty
+    luck: float = 15
+    symmetrical_luck: float = 20
+    margin: float = 1.5
+    unexpected: float = 0.5
+    centre_error: float = 1
+    map_accuracy: float = 5
+
+    # Flights
+    turn_slack: float = 20
+    step_slack: float = 0.3
+
+
+DENSE = DenseSettings()
