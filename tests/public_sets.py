@@ -9,7 +9,7 @@ from probvision._support.arrays import Floats, Image
 from probvision.command.training.public_sets import find_set
 from probvision.image import to_grey, to_rgb
 from probvision.io import image_files, read_image
-from probvision.localisation.tiles import Tile, read_tiles
+from probvision.localisation import Tile, read_tiles
 
 
 def imm_hands(data: Path) -> tuple[list[Image], Floats]:

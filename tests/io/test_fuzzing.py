@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from probvision.detection import Cascade
-from probvision.localisation.tiles import read_tiles
+from probvision.localisation import read_tiles
 
 PICTURE = np.random.default_rng(0).integers(0, 256, (40, 48), dtype=np.uint8)
 TILES = "file,north,west,south,east\na.png,36.004,-115.006,36,-115\na.png,36,-115,35.996,-114.994\n"

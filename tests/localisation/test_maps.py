@@ -64,6 +64,7 @@ def table(tmp_path):
         'Filename, Top_lat,Top_lon,Bottom_lat,Bottom_lon\n"a é.png", 36.004, -115.006, 36, -115',
         "West;South;East;North;File\n-115,0060;36;-115;36,0040;a é.png",
         "name,zoom,File,east,south,west,north,preview\nA,3,a é.png,-115,36,-115.006,36.004,b.png",
+        "north,west,south,east,file\n36.004,-115.006,36,-115,a é.png",
         "name,picture,top,left,bottom,right\nA,a é.png,36.004,-115.006,36,-115",
     ],
 )

@@ -60,3 +60,38 @@ def test_pixels_survive_the_trip_to_degrees(south, west, mercator):
 def test_impossible_bounds_are_explained(bounds, message):
     with pytest.raises(ValueError, match=message):
         Tile(PICTURE, bounds)
+
+
+def mercator_bounds(north, pixel_degrees, rows, columns):
+    top = np.log(np.tan(np.radians(45 + north / 2)))
+    south = 2 * np.degrees(np.arctan(np.exp(top - np.radians(rows * pixel_degrees)))) - 90
+    return np.round([north, 20, south, 20 + columns * pixel_degrees], 5)
+
+
+@pytest.mark.parametrize("north", [60, -35])
+def test_the_spacing_of_rows_is_inferred_only_where_the_shape_is_decisive(north):
+    picture = np.zeros((900, 700), np.uint8)
+    assert Tile(picture, mercator_bounds(north, 360 / 2**17, 900, 700)).mercator is True
+    assert Tile(picture, (north, 20, north - 1.8, 21.4)).mercator is False
+    doubtful = mercator_bounds(north, 0.002, 900, 700)
+    with pytest.raises(ValueError, match=r"mercator=True.*mercator=False"):
+        Tile(picture, doubtful)
+    assert Tile(picture, doubtful, mercator=True).mercator is True
+    assert Tile(picture, doubtful, mercator=False).mercator is False
+
+
+@given(st.floats(-75, 75), st.floats(-6, -2.3), st.booleans())
+def test_an_unflagged_picture_is_placed_within_half_a_pixel_or_refused(north, power, mercator):
+    picture = np.zeros((900, 200), np.uint8)
+    bounds = mercator_bounds(north, 10**power, 900, 200)
+    true = Tile(picture, bounds, mercator)
+    try:
+        guessed = Tile(picture, bounds)
+    except ValueError:
+        guessed = None
+    points = [[100, 200], [100, 450]]
+    misread = Tile(picture, bounds, not mercator).to_pixels(true.to_degrees(points)) - points
+    if guessed is None:
+        assert abs(misread).max() > 0.3
+    elif not guessed.mercator:
+        assert abs(guessed.to_pixels(true.to_degrees(points)) - points).max() < 0.51

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, as_floats, as_unmasked, set_fields
-from probvision._support.columns import folded
 from probvision.image import as_uint8, to_grey
-from probvision.io.images import SUFFIXES, read_image_and_opacity
-from probvision.io.tables import Table, naming, read_cells, table_of
 
 # The WGS 84 ellipsoid
 EQUATORIAL_RADIUS = 6_378_137.0  # in metres
@@ -24,8 +20,12 @@ MOST_DEGREES = 5  # across one tile, since a homography needs nearly flat ground
 MOST_STRETCH = 1.5  # how far a pixel may be from square before its bounds are doubted
 MOST_TILES = 2000
 MOST_PIXELS = 100_000_000
-SIDES = ("north", "west", "south", "east")
-NEEDED = "it needs the columns file, north, west, south and east"
+NEARLY_SQUARE = 0.007  # Web Mercator's pixels are this far from square, at the equator
+HARMLESS_SHIFT = 0.5  # in pixels
+DECISIVE = 5  # how many times better one projection must explain a picture's shape than another
+ZOOM_TOLERANCE = 0.002  # how far from a whole zoom level rounded bounds may put an online map
+STRIP_ROWS = 256  # converted at a time, to save memory
+WHITE = 255  # the highest level, of grey and of opacity
 ORDER = "bounds are (north, west, south, east) in degrees, negative to the south and west"
 
 
@@ -85,8 +85,9 @@ class Tile:
         It is kept in grey, and as `colour` too. Transparent parts are shown on white.
     bounds : (4,) array
         (north, west, south, east) in degrees: the outer edges of the outermost pixels.
-    mercator : bool
-        Whether rows are spaced as in Web Mercator. Otherwise they are even in latitude.
+    mercator : bool, optional
+        Whether rows are spaced as in Web Mercator. Otherwise they are even in latitude. By default
+        the picture's shape decides. If it cannot, and half a pixel or more is at stake, you must.
     opacity : (H, W) array, optional
         The alpha channel, if parts are transparent.
 
@@ -104,15 +105,17 @@ class Tile:
 
     image: Image
     bounds: Floats
-    mercator: bool = False
+    mercator: bool | None = None
     opacity: Image | None = None
     colour: Image | None = field(init=False, default=None, repr=False)
 
     def __post_init__(self) -> None:
         picture = as_uint8(self.image)
-        set_fields(self, image=to_grey(picture), bounds=_as_bounds(self.bounds))
+        strips = [picture[top : top + STRIP_ROWS] for top in range(0, len(picture), STRIP_ROWS)]
+        set_fields(self, image=np.vstack([to_grey(strip) for strip in strips]))
+        set_fields(self, bounds=as_bounds(self.bounds))
         if picture.ndim == 3:
-            set_fields(self, colour=picture.copy())
+            set_fields(self, colour=picture)
         if self.opacity is not None:
             set_fields(self, opacity=as_uint8(self.opacity, "opacity"))
             if self.opacity.shape != self.image.shape:
@@ -125,6 +128,8 @@ class Tile:
                 f"these bounds make each pixel {across:.3g} m wide and {down:.3g} m high, so they "
                 f"do not suit the picture; {ORDER}"
             )
+        if self.mercator is None:
+            object.__setattr__(self, "mercator", _is_mercator(self.bounds, self.size))
 
     @property
     def size(self) -> Floats:
@@ -186,11 +191,56 @@ class Tile:
         """Places in the coordinates in which this tile's pixels are evenly spaced."""
         projected = as_unmasked(places, "places").astype(float)
         if self.mercator:
-            projected[..., 0] = np.arcsinh(np.tan(np.radians(projected[..., 0])))
+            projected[..., 0] = _mercator(projected[..., 0])
         return projected
 
 
-def _as_bounds(bounds: ArrayLike) -> Floats:
+def _mercator(latitudes: ArrayLike) -> Floats:
+    """Return how far north Web Mercator draws these latitudes, in radians of longitude."""
+    return np.arcsinh(np.tan(np.radians(latitudes)))
+
+
+def _is_mercator(bounds: Floats, size: Floats) -> bool:
+    """Tell how a picture's rows are spaced from its shape, or refuse if a guess could mislead."""
+    north, west, south, east = bounds
+    width, height = size
+    even_rows = np.linspace(0, height)
+    northings = _mercator(np.linspace(north, south))
+    mercator_rows = height * (northings[0] - northings) / np.ptp(northings)
+    shift = abs(mercator_rows - even_rows).max()
+    if shift < HARMLESS_SHIFT:
+        return False
+    # Each projection predicts the height from the width, to within a pixel of rounding.
+    pixel_degrees = (east - west) / width
+    even_misfit = 1 + abs(height - (north - south) / pixel_degrees)
+    mercator_misfit = 1 + abs(height - np.degrees(np.ptp(northings)) / pixel_degrees)
+    if DECISIVE * even_misfit < mercator_misfit:
+        return False
+    # Even rows, stretched to look right, have Mercator's shape too. But only online maps make the
+    # equator a power of two pixels long.
+    zoom = np.log2(360 / pixel_degrees)
+    if DECISIVE * mercator_misfit < even_misfit and abs(zoom - round(zoom)) < ZOOM_TOLERANCE:
+        return True
+    metres = shift / height * (north - south) * metres_per_degree(north)[0]
+    raise ValueError(
+        "the picture's shape does not show whether it is in Web Mercator, and a wrong guess would "
+        f"move a fix by up to {metres:,.1f} m; say mercator=True if it is from an online map, or "
+        "mercator=False if its rows are evenly spaced in latitude"
+    )
+
+
+def as_bounds(bounds: ArrayLike) -> Floats:
+    """Check that four numbers can be the edges of a tile.
+
+    Parameters
+    ----------
+    bounds : (4,) array
+        (north, west, south, east), in degrees.
+
+    Returns
+    -------
+    (4,) array
+    """
     numbers = as_floats(bounds, "bounds")
     if numbers.shape != (4,):
         raise ValueError(f"{ORDER}, not {numbers}")
@@ -212,102 +262,16 @@ def _as_bounds(bounds: ArrayLike) -> Floats:
     raise ValueError(f"{fault}: {tuple(numbers.tolist())}; {ORDER}")
 
 
-def read_tile(path: str | Path, bounds: ArrayLike, mercator: bool = False) -> Tile:
-    """Read one picture as a tile, keeping its transparency.
+def require_room(pixels: int) -> None:
+    """Refuse a map that has too many pixels.
 
     Parameters
     ----------
-    path : str or Path
-        A north-up picture.
-    bounds : (4,) array
-        Its (north, west, south, east) edges, in degrees.
-    mercator : bool
-        Whether its rows are spaced as in Web Mercator.
-
-    Returns
-    -------
-    Tile
+    pixels : int
+        In all of its tiles.
     """
-    image, opacity = read_image_and_opacity(path)
-    return Tile(image, as_floats(bounds, "bounds"), mercator, opacity)
-
-
-def read_tiles(path: str | Path, *, mercator: bool = False) -> list[Tile]:
-    """Read a table that gives each picture's file and bounds.
-
-    Parameters
-    ----------
-    path : str or Path
-        A table with the columns file, north, west, south and east, in any order and among any
-        others. If the bounds have other names, they must be its only numbers, in that order.
-        Files are found from the table's folder.
-    mercator : bool
-        Whether the pictures' rows are spaced as in Web Mercator.
-
-    Returns
-    -------
-    list of Tile
-        One for each row, in order.
-    """
-    path = Path(path).expanduser()
-    cells = read_cells(path)
-    with naming(path):
-        table = table_of(cells)
-        if len(table) > MOST_TILES:
-            raise ValueError(f"it is over the limit of {MOST_TILES:,} tiles")
-        # As typed, since a table would read 007 as a number, and A.png and a.png as one category.
-        texts = dict(zip(table.names, cells.to_numpy()[1:].T.tolist(), strict=True))
-        file_column = _file_column(table)
-        all_bounds = _bounds_of(table.without(file_column))
-    tiles: list[Tile] = []
-    for file, bounds in zip(texts[file_column], all_bounds, strict=True):
-        try:
-            tiles.append(read_tile(path.parent / file, bounds, mercator))
-        except (ValueError, OSError) as error:
-            raise ValueError(f"{path}, tile {file!r}: {error}") from None
-        require_room(tiles)
-    return tiles
-
-
-def _file_column(table: Table) -> str:
-    """Find the column called file, or the one that lists pictures, or the only one of text."""
-    if "file" in map(folded, table.names):
-        return table.spelling("file")
-    texts = [name for name in table.names if table[name].dtype != float]
-    pictures = [name for name in texts if _lists_pictures(table[name].tolist())]
-    candidates = pictures or texts
-    if not candidates:
-        raise ValueError(NEEDED)
-    if len(candidates) > 1:
-        raise ValueError(f"{' or '.join(candidates)} may list the tiles; call the right one file")
-    return candidates[0]
-
-
-def _lists_pictures(cells: list[str]) -> bool:
-    return any(Path(cell).suffix.lower() in SUFFIXES for cell in cells)
-
-
-def _bounds_of(table: Table) -> Floats:
-    """Read each row's (north, west, south, east) by those names, or else in order."""
-    if set(SIDES) <= set(map(folded, table.names)):
-        names = list(SIDES)
-    else:
-        names = [name for name in table.names if table[name].dtype == float]
-    if len(names) != len(SIDES):
-        raise ValueError(NEEDED)
-    for name in names:
-        if table[name].dtype != float:
-            raise ValueError(f"its column {name} must hold only numbers, in decimal degrees")
-    return np.column_stack([table[name] for name in names])
-
-
-def require_room(tiles: list[Tile]) -> None:
-    """Refuse tiles that have too many pixels between them.
-
-    Parameters
-    ----------
-    tiles : list of Tile
-        Those read so far.
-    """
-    if sum(tile.image.size for tile in tiles) > MOST_PIXELS:
-        raise ValueError(f"a map is limited to {MOST_PIXELS // 10**6} megapixels; use fewer tiles")
+    if pixels > MOST_PIXELS:
+        raise ValueError(
+            f"a map is limited to {MOST_PIXELS // 10**6} megapixels, and this needs at least "
+            f"{pixels / 10**6:,.1f}; crop it, reduce it or use fewer tiles"
+        )

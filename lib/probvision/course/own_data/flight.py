@@ -57,7 +57,7 @@ def open_photos(
     if save_to and Path(save_to).suffix.lower() not in (".geojson", ".json"):
         raise ValueError(f"save_to must end in .geojson or .json, unlike {save_to}")
     edges = bounds if np.any(bounds) else None
-    geo_map = GeoMap.read(map_file or places.MAP_TABLE, edges, mercator=mercator)
+    geo_map = GeoMap.read(map_file or places.MAP_TABLE, edges, mercator=mercator or None)
     if photo is None:
         view = flights.Shot((420, 800), heading=120, tilt=20).of(places.las_vegas())
         fixes = {"simulated photo": locate(view.photo, geo_map)}
