@@ -38,18 +38,14 @@ evaluate: .venv/installed-dev ## Measure accuracy on the public data sets in DAT
 	$(BIN)/probvision evaluate "$(DATA)" $(ARGS)
 
 pins: ## Compile constraints.txt with uv (ARGS=--upgrade moves the pins)
-	$(UV) pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(UV) pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.15 \
 		--no-header --no-annotate -o constraints.txt $(ARGS)
-	@# On Apple silicon only macOS 13 needs an old PyAV, and no marker says so. pip chooses there.
-	sed -i.old "s/^av==.*/& ; platform_machine != 'arm64' or sys_platform != 'darwin'/" constraints.txt
-	@rm constraints.txt.old
 
 wheels: ## Check with uv that the pins have wheels on every platform
 	UV="$(UV)" .ci/wheels
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: try make PYTHON=python3.11")'
-	@$(PYTHON) -c 'import sys; sys.version_info < (3, 15) or "$(CONSTRAINTS)" != "constraints.txt" or sys.exit("The pins cover Python 3.11 to 3.14: add CONSTRAINTS=/dev/null to do without them")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("Python 3.15 or newer is needed: try make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/pip

@@ -5,16 +5,15 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.15
+  - python>=3.15
   - anywidget
-  - av>=15.1
+  - av>=19
   - beautifulsoup4
   - imageio
   - ipykernel
   - ipywidgets>=8.1
   - jinja2
   - jupyterlab>=4
-  - lazy-loader
   - matplotlib-base>=3.10
   - natsort
   - nbclient
@@ -22,7 +21,7 @@ dependencies:
   - nbformat
   - nh3>=0.3
   - numba
-  - numpy>=2.2
+  - numpy>=2.5
   - openpyxl
   - pandas>=2.2
   - papermill

@@ -1,10 +1,14 @@
 """What Shift-Tab shows, and the plain-line rule, checked on the library's source."""
 
 import ast
+import inspect
 import re
 from pathlib import Path
 
 import pytest
+
+from probvision.geometry import project
+from probvision.localisation import locate
 
 LIBRARY = Path(__file__).parents[1] / "lib" / "probvision"
 FILES = sorted(LIBRARY.rglob("*.py"))
@@ -59,11 +63,9 @@ def test_public_docstrings_explain_every_parameter_and_result(path):
     assert {name: lacking for name, lacking in missing.items() if lacking} == {}
 
 
-@pytest.mark.parametrize("path", FILES, ids=by_name)
-def test_signatures_show_the_names_of_array_types(path):
-    source = path.read_text(encoding="utf-8")
-    uses_arrays = re.search(r"(:|->) (ArrayLike|Floats|Samples|Image|Mask|Seed)\b", source)
-    assert "from __future__ import annotations" in source or not uses_arrays
+def test_signatures_show_the_names_of_array_types():
+    assert "photo: Image" in str(inspect.signature(locate))
+    assert str(inspect.signature(project)) == "(homography: ArrayLike, points: ArrayLike) -> Floats"
 
 
 @pytest.mark.parametrize("path", FILES, ids=by_name)

@@ -13,10 +13,8 @@ CONDA_NAMES = {"matplotlib-base": "matplotlib"}  # conda's `matplotlib` adds Qt.
 PLATFORMS = [
     ("linux", "x86_64"),
     ("linux", "aarch64"),
-    ("darwin", "x86_64"),
     ("darwin", "arm64"),
     ("win32", "AMD64"),
-    ("win32", "ARM64"),
 ]
 
 
@@ -40,14 +38,8 @@ def test_conda_installs_the_project_s_dependencies():
 
 
 @pytest.mark.parametrize(("system", "processor"), PLATFORMS)
-@pytest.mark.parametrize("python", ["3.11", "3.14"])
-def test_each_dependency_has_one_pin_that_suits_it(system, processor, python):
-    environment = {
-        "sys_platform": system,
-        "platform_machine": processor,
-        "python_version": python,
-        "python_full_version": f"{python}.7",
-    }
+def test_each_dependency_has_one_pin_that_suits_it(system, processor):
+    environment = {"sys_platform": system, "platform_machine": processor}
     pins = applying((ROOT / "constraints.txt").read_text("utf-8").splitlines(), environment)
     needed = [
         *PROJECT["project"]["dependencies"],
@@ -56,8 +48,5 @@ def test_each_dependency_has_one_pin_that_suits_it(system, processor, python):
     ]
     for requirement in applying(needed, environment):
         versions = [str(pin.specifier) for pin in pins if pin.name == requirement.name]
-        if (requirement.name, system, processor) == ("av", "darwin", "arm64"):
-            assert not versions  # A pin would leave macOS 13 no wheel, or hold later ones back.
-            continue
         assert len(versions) == 1, f"{requirement} is pinned to {versions}. Run: make pins"
         assert requirement.specifier.contains(versions[0].removeprefix("=="), prereleases=True)

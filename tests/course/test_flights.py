@@ -64,16 +64,12 @@ def test_keypoints_fail_on_views_from_another_year_but_edges_stay_where_the_trut
     assert np.abs(misplacements).max() <= 6  # pixels, of 0.27 m
 
 
-def test_an_orchard_repeats_in_metres_and_leaves_the_rest_alone():
-    planted = flights.with_orchard(GROUND, 300, 200, 500, 400)
-    rows, columns = np.nonzero(planted.image != GROUND.image)
-    assert (columns.min(), columns.max(), rows.min(), rows.max()) == (300, 799, 200, 599)
-    step = flights.TREE_GAP / GROUND.pixel_metres
-    first, second = (
-        flights.Shot(tuple(centre), light=0, noise=0, size=(100, 80)).of(planted).photo
-        for centre in [(500, 380), np.add((500, 380), step)]
-    )
-    assert np.corrcoef(first.ravel(), second.ravel())[0, 1] > 0.99
+def test_a_plot_repeats_up_to_the_edge_and_the_rest_is_left_alone():
+    plot = flights.part(GROUND, 40, 90, 70, 50)
+    built = flights.repeated(GROUND, plot, 1100, 200, across=4, down=3)
+    rows, columns = np.nonzero(built.image != GROUND.image)
+    assert (columns.min(), columns.max(), rows.min(), rows.max()) == (1100, 1299, 200, 349)
+    assert np.array_equal(built.image[300:350, 1170:1240], plot.image)
 
 
 def test_lost_satellites_spread_the_fixes_and_false_ranges_only_move_them():

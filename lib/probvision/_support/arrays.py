@@ -1,18 +1,16 @@
 """Names for the kinds of array in the course, and the checks that turn input into them."""
 
-from __future__ import annotations
-
 from numbers import Integral
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Samples: TypeAlias = Floats  # (I, D): one sample a row
-Image: TypeAlias = NDArray[Any]  # (H, W) or (H, W, 3); uint8, or floats in [0, 1]
-Mask: TypeAlias = NDArray[np.bool_]
-Seed: TypeAlias = int | np.random.Generator
+type Floats = NDArray[np.floating[Any]]
+type Samples = Floats  # (I, D): one sample a row
+type Image = NDArray[Any]  # (H, W) or (H, W, 3); uint8, or floats in [0, 1]
+type Mask = NDArray[np.bool_]
+type Seed = int | np.random.Generator
 
 
 def as_unmasked(values: ArrayLike, name: str) -> NDArray[Any]:

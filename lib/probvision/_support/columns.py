@@ -1,21 +1,20 @@
 """Tables whose columns have names, as the models see them: a pandas DataFrame or an `io.Table`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
 
 from probvision._support.arrays import Mask, Samples, as_samples, as_unmasked, unboxed
 
-Data: TypeAlias = Any  # an array with one sample a row, a DataFrame or a Table
-Labels: TypeAlias = NDArray[Any]
-Columns: TypeAlias = dict[str, NDArray[Any]]
+type Data = Any  # an array with one sample a row, a DataFrame or a Table
+type Labels = NDArray[Any]
+type Columns = dict[str, NDArray[Any]]
 
 
 def has_columns(x: Data) -> bool:
@@ -36,8 +35,6 @@ def _plain_column(column: Any) -> NDArray[Any]:
     """Return numbers wherever the values have an order. Dates and durations count in days."""
     if isinstance(column, np.ndarray):
         return column
-    import pandas as pd  # slow to import, but the caller has done so
-
     series = column.convert_dtypes() if column.dtype == object else column  # True, False and None
     if pd.api.types.infer_dtype(series) in ("date", "datetime", "datetime64"):
         series = pd.to_datetime(series, utc=True) - pd.Timestamp(0, tz="UTC")
@@ -134,8 +131,6 @@ def is_text(column: NDArray[Any]) -> bool:
 def is_missing(column: NDArray[Any]) -> Mask:
     """Return where a column holds NaN, None or no text."""
     if column.dtype == object:
-        import pandas as pd  # slow to import, and only it knows all its kinds of gap
-
         return pd.isna(column) | (column.astype(str) == "")
     if is_text(column):
         return column == ""

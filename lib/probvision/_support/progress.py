@@ -4,9 +4,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import TypeVar
 
-Item = TypeVar("Item")
+lazy from tqdm.auto import tqdm
 
 QUIET = "PROBVISION_QUIET"  # set this where outputs are stored or compared
 PATIENCE = 2.0  # seconds
@@ -30,8 +29,6 @@ def counting(total: int | None, unit: str, name: str = "") -> Iterator[Callable[
         if bar is not None:
             bar.update()
         elif monotonic() - began > PATIENCE and wanted():
-            from tqdm.auto import tqdm  # slow to import, and rarely needed
-
             bar = tqdm(desc=name, total=total, initial=done, unit=unit, leave=False)
             stack.enter_context(bar)
 
@@ -41,7 +38,7 @@ def counting(total: int | None, unit: str, name: str = "") -> Iterator[Callable[
             bar.total = done  # it was an estimate, and Jupyter keeps a short bar on show, in red
 
 
-def with_progress(items: Iterable[Item], total: int | None, unit: str) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], total: int | None, unit: str) -> Iterator[Item]:
     """Yield the items, counting each one once the caller has dealt with it."""
     with counting(total, unit) as count:
         for item in items:

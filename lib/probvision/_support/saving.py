@@ -1,7 +1,5 @@
 """Saving and loading models: one .npz file each, with no pickle."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import fields
 from pathlib import Path
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 
 from probvision._support.files import replacing
 
-Arrays = dict[str, NDArray[Any]]
+type Arrays = dict[str, NDArray[Any]]
 
 MAX_BYTES = 2_000_000_000  # once unpacked
 LARGEST = 1e15  # so that products of a model's numbers cannot overflow
@@ -83,7 +81,7 @@ class Saveable:
                         f"its format, {arrays['format']}, is unknown; upgrade probvision"
                     )
                 return cls._from_arrays(arrays)
-            except (AttributeError, BadZipFile, LookupError, RecursionError, TypeError):
+            except AttributeError, BadZipFile, LookupError, RecursionError, TypeError:
                 raise ValueError(f"{path} is not a saved {kind}, or is damaged") from None
             except ValueError as error:
                 raise ValueError(f"Cannot open {path} as a {kind}: {error}") from None

@@ -6,15 +6,12 @@ after each step. It does not judge when it is done: `fit` does, with `converge`.
 
 from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import TypeVar
 
 from probvision._support.arrays import as_count
 from probvision._support.progress import with_progress
 
-State = TypeVar("State")
 
-
-def converge(
+def converge[State](
     states: Iterable[State], change: Callable[[State, State], float], max_iter: int, tol: float
 ) -> State:
     """Return the first state that differs little from the one before, or else the last.

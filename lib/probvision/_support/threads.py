@@ -5,14 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from probvision._support.progress import with_progress
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 MOST_THREADS = 256  # some jobs are cut into a piece for each thread, and more would be too small
@@ -28,7 +25,7 @@ def _thread_count(setting: str) -> int:
 THREADS = _thread_count(os.environ.get("PROBVISION_THREADS", ""))
 
 
-def share(
+def share[Item, Result](
     job: Callable[[Item], Result], items: Sequence[Item], steps: float, most: int | None = None
 ) -> list[Result]:
     """Return `job` of each item, in order, using at `most` so many threads.

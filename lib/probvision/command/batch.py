@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from time import sleep
-from typing import TypeVar
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
@@ -15,15 +14,13 @@ from jupyter_client.manager import KernelManager
 from probvision._support.progress import counting
 from probvision.course.workspace import CourseError
 
-Manager = TypeVar("Manager", bound=KernelManager)
-
 AT_ONCE = min(os.cpu_count() or 1, 4)  # Each kernel takes several hundred megabytes.
 ONE_BLAS_THREAD = {"OMP_NUM_THREADS": "1"}  # more would compete for the cores, which is very slow
 
 _managers: list[KernelManager] = []
 
 
-def kernel_manager(kind: type[Manager]) -> Manager:
+def kernel_manager[Manager: KernelManager](kind: type[Manager]) -> Manager:
     """Make a manager for a kernel of this interpreter, which `for_each` is able to stop.
 
     Parameters

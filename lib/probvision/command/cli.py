@@ -11,6 +11,8 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+lazy from tqdm import tqdm
+
 from probvision.course.workspace import (
     PACKAGE,
     CourseError,
@@ -20,6 +22,17 @@ from probvision.course.workspace import (
     outside_package,
     working_folder,
 )
+lazy from probvision.command import notebooks
+lazy from probvision.command.batch import for_each
+lazy from probvision.command.notebooks import save_key_figure
+lazy from probvision.command.report import export, export_custom
+lazy from probvision.command.teaching.gradebook import Outcome, write_gradebook
+lazy from probvision.command.teaching.handout import write_copy
+lazy from probvision.command.teaching.marking import Marks, mark, submissions
+lazy from probvision.command.teaching.nbgrader_source import write_source
+lazy from probvision.command.training.face_training import train_faces
+lazy from probvision.command.training.skin_training import train_skin
+lazy from probvision.tracking.export import csv_lines, track_file
 
 Arguments = argparse.Namespace
 
@@ -42,26 +55,18 @@ HTML_AS_REPORT = (
 
 def _new(args: Arguments) -> None:
     """Write your own copy of the notebooks into a new folder."""
-    from probvision.command.teaching.handout import write_copy
-
     write_copy(args.folder, args.only, solutions=not args.without_solutions)
     print(f"Wrote {args.folder}. Go into that folder and run: probvision lab")
 
 
 def _nbgrader(args: Arguments) -> None:
     """Write the notebooks into a new folder as the source of an nbgrader course."""
-    from probvision.command.teaching.nbgrader_source import write_source
-
     write_source(args.folder, args.only)
     print(f"Wrote {args.folder}. Go into that folder and run: nbgrader generate_assignment NAME")
 
 
 def _check(args: Arguments) -> None:
     """Run copies of the notebooks and projects, and list which exercises pass."""
-    from probvision.command.batch import for_each
-    from probvision.command.teaching.gradebook import Outcome, write_gradebook
-    from probvision.command.teaching.marking import Marks, mark, submissions
-
     paths = submissions(args.files)
     if args.out:  # Fail now, not after minutes of running.
         outside_package(args.out).mkdir(parents=True, exist_ok=True)
@@ -99,9 +104,6 @@ def _lab(args: Arguments) -> None:
 
 def _report(args: Arguments) -> None:
     """Run notebooks and export them as HTML."""
-    from probvision.command.batch import for_each
-    from probvision.command.report import export, export_custom
-
     paths = find_notebooks(args.notebooks)
     out = outside_package(args.out or working_folder() / "reports")
     if not args.set:
@@ -114,25 +116,18 @@ def _report(args: Arguments) -> None:
 
 def _refresh(args: Arguments) -> None:
     """Run notebooks and store their outputs in them."""
-    from probvision.command import notebooks
-    from probvision.command.batch import for_each
-
     paths = [outside_package(path) for path in find_notebooks(args.notebooks)]
     _run(paths, for_each(paths, notebooks.refresh))
 
 
 def _figures(args: Arguments) -> None:
     """Copy each notebook's key figure into figures/."""
-    from probvision.command.notebooks import save_key_figure
-
     for path in find_notebooks(args.notebooks):
         print(save_key_figure(path, outside_package(working_folder() / "figures")))
 
 
 def _track(args: Arguments) -> None:
     """Follow a target through a video, a GIF or a folder of numbered pictures."""
-    from probvision.tracking.export import csv_lines, track_file
-
     boxes, lost = track_file(args.clip, args.box, csv=args.csv, video=args.video)
     if args.csv is None:
         sys.stdout.writelines(csv_lines(zip(boxes, lost, strict=True)))
@@ -140,9 +135,6 @@ def _track(args: Arguments) -> None:
 
 def _train(args: Arguments) -> None:
     """Train one of the shipped models again, on the public data sets."""
-    from probvision.command.training.face_training import train_faces
-    from probvision.command.training.skin_training import train_skin
-
     if args.out is None and installed_folder() == PACKAGE:
         raise CourseError("The installed model is never replaced. Name a file with --out FILE.")
     trainer = {"skin": train_skin, "faces": train_faces}[args.model]
@@ -174,8 +166,6 @@ def _run(paths: Sequence[Path], messages: Iterable[str]) -> None:
 
 def _print_all(messages: Iterable[str]) -> None:
     """Print each message as it arrives, above any progress bars."""
-    from tqdm import tqdm
-
     # A progress bar that has closed can leave the cursor at the far right.
     to_margin = "\r" if sys.stdout.isatty() else ""
     for message in messages:

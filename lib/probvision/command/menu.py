@@ -10,6 +10,12 @@ from typing import Any
 from nbconvert.exporters import Exporter
 from nbformat import NotebookNode
 
+lazy from probvision.command.batch import for_each
+lazy from probvision.command.notebooks import execute
+lazy from probvision.command.report.hand_in import signed_stem
+lazy from probvision.command.report.pages import lone_page
+lazy from probvision.command.report.parameters import text_parameters
+
 
 class ReportExporter(Exporter):
     """The menu's "Report", and `jupyter nbconvert --to report`. pyproject.toml registers it."""
@@ -41,9 +47,6 @@ class ReportExporter(Exporter):
         dict
             The resources.
         """
-        from probvision.command.batch import for_each
-        from probvision.command.notebooks import execute
-
         notebook, resources = super().from_notebook_node(nb, resources, **options)
 
         def run(path: Path) -> str:
@@ -70,10 +73,6 @@ def saved_page(notebook: NotebookNode, resources: dict[str, Any]) -> str:
     str
         A page to be sent alone.
     """
-    from probvision.command.report.hand_in import signed_stem
-    from probvision.command.report.pages import lone_page
-    from probvision.command.report.parameters import text_parameters
-
     path = _path(resources)
     signature = signed_stem(notebook, path).removeprefix(path.stem)
     resources["output_extension"] = f"{signature}.html"

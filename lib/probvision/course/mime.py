@@ -2,7 +2,7 @@
 
 from typing import Any
 
-Bundle = dict[str, Any]
+type Bundle = dict[str, Any]
 
 SUMMARY = "application/vnd.probvision.summary+json"
 FRAMES = "application/vnd.probvision.frames+json"

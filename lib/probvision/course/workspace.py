@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
+lazy from probvision._support.files import replacing
+
 NOTEBOOKS = "notebooks/[0-9][0-9]_*.ipynb"
 PROJECTS = "notebooks/projects/[0-9]_*.ipynb"
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -191,8 +193,6 @@ def write_if_changed(path: Path, content: bytes) -> str:
     str
         A line that tells the user what happened.
     """
-    from probvision._support.files import replacing  # It loads NumPy, which `--help` must not.
-
     if path.exists() and path.read_bytes() == content:
         return f"{path} is up to date"
     with replacing(path) as scratch:

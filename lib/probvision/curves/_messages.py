@@ -10,8 +10,6 @@ We store this 7×7 matrix, because one update of A then does the work of three f
 multiply by adding their matrices.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats

@@ -1,7 +1,5 @@
 """The dynamic programming behind `ordered_matches`."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -1,7 +1,5 @@
 """Calibrated perspective cameras, and the points where their rays meet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

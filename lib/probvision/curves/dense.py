@@ -5,8 +5,6 @@ prior covariance, and s is block diagonal, with Jᵢ/σn for each pixel. The whi
 r = s(y − μ) is then normal, with mean zero and covariance B = I + sKsᵀ.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Known trees: the structure that they imply, and the variances that they teach."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 

@@ -3,8 +3,6 @@
 The polylines may run either way, and their points need not correspond.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import permutations

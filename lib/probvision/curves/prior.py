@@ -1,7 +1,5 @@
 """The prior over plants: a Gaussian process for each stem, and the links that join the stems."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

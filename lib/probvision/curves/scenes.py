@@ -1,7 +1,5 @@
 """Scenes: cameras and traced stems in any units, with a prior measured to suit, and their files."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence

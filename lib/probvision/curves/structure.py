@@ -1,7 +1,5 @@
 """Searching for each stem's parent, direction, branch index and start index."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

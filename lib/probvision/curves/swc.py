@@ -1,7 +1,5 @@
 """SWC files: a row for each point of a tree, which names the point before it."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Curve trees: observed stems and their links, scored and reconstructed exactly, in linear time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self

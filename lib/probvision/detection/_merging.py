@@ -4,8 +4,6 @@ The boxes come sorted from left to right. So the neighbours of one lie in a shor
 and it need not be compared with all the others.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +13,7 @@ from numpy.typing import NDArray
 from probvision._support.arrays import Floats, Mask
 from probvision._support.compiling import njit
 
-Indices = NDArray[np.int64]
+type Indices = NDArray[np.int64]
 
 
 class _Box(NamedTuple):

@@ -28,7 +28,7 @@ def read_stages(path: str | Path) -> Stages:
         return _stages(root)
     except ET.ParseError as error:
         raise ValueError(f"{path} is not XML, or is cut short: {error}") from None
-    except (LookupError, OverflowError):
+    except LookupError, OverflowError:
         raise ValueError(f"{path} is damaged: a stump's numbers or feature are missing") from None
     except ValueError as error:
         raise ValueError(f"Cannot read {path}: {error}") from None

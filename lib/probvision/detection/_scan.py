@@ -8,8 +8,6 @@ few are left, only those are visited.
 Indices are unsigned, which spares the test for a negative one at every look-up.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +16,7 @@ from numpy.typing import NDArray
 
 from probvision._support.compiling import njit
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 MOST_LOOK_UPS = 9  # for a feature of four rectangles
 FEWEST_LOOK_UPS = 6  # for a feature of two

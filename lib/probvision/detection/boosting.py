@@ -1,7 +1,5 @@
 """Boosting as feature selection: each round picks the one Haar feature that helps most."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ from probvision.detection.settings import SETTINGS
 from probvision.models.ensembles import boosting_rounds, say
 from probvision.models.splits import best_stump
 
-Voting = Callable[[Mask, Mask, Floats], Floats]
+type Voting = Callable[[Mask, Mask, Floats], Floats]
 
 BLOCK = 128  # windows whose features are measured together, few enough to stay in the cache
 

@@ -1,7 +1,5 @@
 """The detector: a cascade's stages, tried at every place and scale of a picture."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self

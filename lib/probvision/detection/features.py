@@ -1,7 +1,5 @@
 """Integral images, which sum any rectangle in four look-ups, and Haar features built on them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self

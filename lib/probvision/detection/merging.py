@@ -1,7 +1,5 @@
 """One object sets off a cluster of windows. Merging turns each cluster into one detection."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A cascade's stages: boosted classifiers in a row, any of which may reject a window."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Training a cascade: each stage learns from the background that fools all the earlier ones."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

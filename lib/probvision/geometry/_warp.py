@@ -1,7 +1,5 @@
 """The compiled loop behind `warp`."""
 
-from __future__ import annotations
-
 from probvision._support.arrays import Floats, Image
 from probvision._support.compiling import njit
 from probvision.image._resampling import bilinear, neighbours

@@ -1,7 +1,5 @@
 """Generalised Procrustes analysis: removing position, size and rotation from a set of shapes."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """Boxes, as (x, y, width, height): how much two of them have in common."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

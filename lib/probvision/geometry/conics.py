@@ -1,7 +1,5 @@
 """Conics, and the outlines that quadrics cast in a camera."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -3,8 +3,6 @@
 A 3×3 matrix with rows h₁, h₂ and h₃ sends the point x = (x, y, 1) to (h₁·x, h₂·x) / h₃·x.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

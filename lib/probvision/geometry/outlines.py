@@ -1,7 +1,5 @@
 """Closed outlines, as (N, 2) points in which the last is joined to the first."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

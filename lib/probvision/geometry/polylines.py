@@ -1,8 +1,7 @@
 """Open polylines in any number of dimensions: lengths and places along them."""
 
-from __future__ import annotations
-
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from probvision._support.arrays import Floats
 
@@ -85,8 +84,6 @@ def nearest(points: Floats, others: Floats) -> tuple[Floats, Floats]:
     away : (M,) array
         Its distance from the other point.
     """
-    from scipy.spatial import KDTree  # slow to import
-
     distances = np.linspace(0, arc_lengths(points)[-1], CANDIDATES)
     away, index = KDTree(along(points, distances)).query(others)
     return distances[index], away

@@ -4,8 +4,6 @@ Each fit minimises Σₙ wₙ‖A sₙ + b − tₙ‖² over its own kind of ma
 shift b takes the source's centroid to the target's, so A depends only on the centred points.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations

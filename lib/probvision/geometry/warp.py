@@ -1,17 +1,17 @@
 """The piecewise affine warp: move the landmarks, and the picture follows triangle by triangle."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.spatial import Delaunay, QhullError
 
 from probvision._support.arrays import Floats, Image, Mask, as_count, as_floats
 from probvision.geometry.outlines import as_points
 from probvision.image import as_uint8
+lazy from probvision.geometry._warp import paint_triangles
 
-Triangles = NDArray[np.intp]  # (T, 3): each row holds the numbers of three landmarks
+type Triangles = NDArray[np.intp]  # (T, 3): each row holds the numbers of three landmarks
 
 MAX_PIXELS = 120_000_000
 HALF = 0.500001  # a little over, so that rounding errors do not decide exact halves
@@ -39,8 +39,6 @@ def delaunay_triangles(points: ArrayLike) -> Triangles:
     >>> delaunay_triangles([[0, 0], [9, 0], [4, 2], [4, -2]]).tolist()
     [[0, 2, 3], [1, 2, 3]]
     """
-    from scipy.spatial import Delaunay, QhullError  # slow to import
-
     points = as_points(points, "points")
     try:
         triangles = Delaunay(points - points.mean(axis=0)).simplices
@@ -116,8 +114,6 @@ def warp(
     >>> warp(ramp, corners, corners * [3, 1], size=(4, 1))
     array([[ 0, 30, 60, 90]], dtype=uint8)
     """
-    from probvision.geometry._warp import paint_triangles  # numba is slow to import
-
     image = as_uint8(image)
     source = as_points(source, "source")
     target = as_points(target, "target")

@@ -1,7 +1,5 @@
 """The compiled loop behind `gradients`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats

@@ -1,7 +1,5 @@
 """The compiled loops behind `resampling`. Pictures are (H, W, C) unless they are called grey."""
 
-from __future__ import annotations
-
 from math import floor
 from typing import Any
 
@@ -12,7 +10,7 @@ from probvision._support.arrays import Floats, Image
 from probvision._support.compiling import njit
 
 # Along one axis: the pixel before a place, the pixel after it, and the second one's weight.
-Neighbours = tuple[Any, Any, Any]
+type Neighbours = tuple[Any, Any, Any]
 
 WHOLE = 256  # a weight of 1, in the whole-number arithmetic of `shrink_grey`
 

@@ -1,7 +1,5 @@
 """Colour spaces that separate how bright a pixel is from what colour it has."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -9,10 +9,8 @@ the C coefficients of a window there, and y that of the peak that we want, the f
 and its response to a new window z is wᵀz. Spectra are those of `scipy.fft.rfft2`, of shape (U, V).
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +18,7 @@ from scipy import fft
 
 from probvision._support.arrays import Floats
 
-Spectrum: TypeAlias = NDArray[np.complex128]
+type Spectrum = NDArray[np.complex128]
 
 LEAST_RIDGE = 1e-9  # so that blank windows give a filter of zeros
 

@@ -1,7 +1,5 @@
 """Which way a picture's edges run: a description that survives changes of light."""
 
-from __future__ import annotations
-
 from probvision._support.arrays import Floats
 from probvision.image._gradients import DIRECTIONS, pool_gradients
 

@@ -3,8 +3,6 @@
 A picture is (H, W) or (H, W, 3), and holds uint8 levels, or floats in [0, 1].
 """
 
-from __future__ import annotations
-
 import numpy as np
 import PIL.Image
 from numpy.typing import ArrayLike, NDArray

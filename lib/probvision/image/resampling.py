@@ -8,8 +8,6 @@ the next, and b from one row to the next, the value is
 The centre of the top left pixel is (0, 0), and beyond the picture its edge is repeated.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

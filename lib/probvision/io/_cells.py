@@ -1,7 +1,5 @@
 """Finding the grid of cells in a text file or a workbook, as people and programs save them."""
 
-from __future__ import annotations
-
 import re
 import warnings
 import zipfile
@@ -11,16 +9,15 @@ from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from string import digits, whitespace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pandas as pd
+lazy from bs4 import UnicodeDammit
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Cells: TypeAlias = NDArray[Any]  # of str
-Counts: TypeAlias = NDArray[np.intp]
+type Cells = NDArray[Any]  # of str
+type Counts = NDArray[np.intp]
 
 MAX_BYTES = 100_000_000
 MAX_LINES = 1_000_000
@@ -43,8 +40,6 @@ def read_text(path: Path, *, warn: bool = False) -> str:
 
     No file says which code page it has, so `warn` tells the reader when one is assumed.
     """
-    from bs4 import UnicodeDammit
-
     _check_size(path.stat().st_size)
     content = path.read_bytes() or b"\n"  # given nothing, the decoder logs a complaint
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
@@ -66,13 +61,11 @@ def _check_size(size: int) -> None:
 
 def workbook_text(path: Path) -> str:
     """Return the first sheet of a workbook as text, with tabs between its cells."""
-    import pandas as pd
-
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(sum(part.file_size for part in archive.infolist()))
         sheet = pd.read_excel(path, header=None, dtype=str, na_filter=False, engine="openpyxl")
-    except (zipfile.BadZipFile, KeyError, SyntaxError):
+    except zipfile.BadZipFile, KeyError, SyntaxError:
         raise ValueError("it is not a workbook, or is locked; save it again as .xlsx") from None
     sheet = sheet.replace(r"[\t\r\n]+", " ", regex=True)  # so that a row is a line
     # A last tab on each line shows the separator even if there is one column.
@@ -93,8 +86,6 @@ def split_cells(text: str, *, parse_numbers: bool) -> tuple[pd.DataFrame, pd.Dat
 
     With `parse_numbers`, the second has floats for the columns that hold only plain numbers.
     """
-    import pandas as pd
-
     if text.count("\n") > MAX_LINES:
         raise ValueError(f"it is over the limit of {MAX_LINES:,} lines")
     text, separator = _with_separator(text)
@@ -170,8 +161,6 @@ class _Grid:
         return parsed.iloc[rows - rows[0] + 1].set_axis(rows)
 
     def _read(self, rows: Counts, columns: Sequence[int], **options: Any) -> pd.DataFrame:
-        import pandas as pd
-
         return pd.read_csv(
             BytesIO(self.content),
             sep=self.separator,

@@ -4,8 +4,6 @@ imageio's plugin for PyAV hands over bare arrays. It hides the colour tags, the 
 packets and the decoder's word that it patched a frame, and it passes no settings to the encoder.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Parsers for the text formats made for landmarks: .pts, .asf, TPS and 3D Slicer's."""
 
-from __future__ import annotations
-
 import csv
 import json
 import re
@@ -16,7 +14,7 @@ import numpy as np
 from probvision._support.arrays import Floats
 from probvision.io._cells import MISSING, NUMBER
 
-Row = tuple[int, list[str]]  # its line in the file, and its words
+type Row = tuple[int, list[str]]  # its line in the file, and its words
 
 PTS_KEYS = ("version", "n_points", "image_size")
 
@@ -163,7 +161,7 @@ def parse_markups(text: str) -> list[Record]:
         point_lists = [each for each in markups if each.get("type", "Fiducial") == "Fiducial"]
         curves = [each for each in markups if each.get("type") in ("Curve", "ClosedCurve")]
         records = [_markup(each) for each in point_lists or curves]
-    except (KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+    except KeyError, TypeError, AttributeError, OverflowError, RecursionError:
         raise ValueError("expected 3D Slicer's 'markups', each with its 'controlPoints'") from None
     if not records:
         raise NoLandmarksError("its markups hold no point list or curve")

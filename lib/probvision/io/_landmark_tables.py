@@ -1,14 +1,12 @@
 """Landmarks in a table: a row a point, or a row a shape."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from natsort import natsorted
+lazy import pandas as pd
 
 from probvision._support.arrays import Floats
 from probvision._support.columns import is_row_names, is_text
@@ -16,10 +14,7 @@ from probvision.io._cells import MISSING, NUMBER, holds_numbers, read_text
 from probvision.io._landmark_formats import NoLandmarksError, Record, are_numbered, in_lps
 from probvision.io.tables import Table, naming, read_cells, table_of
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Texts = dict[str, list[str]]  # the columns that are not coordinates
+type Texts = dict[str, list[str]]  # the columns that are not coordinates
 
 # Words in a header that say what its column identifies.
 POINT_WORDS = {"landmark", "point", "lm", "coord", "keypoint", "node", "vertex"}

@@ -1,7 +1,5 @@
 """Decoding the pictures in a file through imageio, and scaling deep ones to 8 bits."""
 
-from __future__ import annotations
-
 import re
 import struct
 import sys

@@ -1,7 +1,5 @@
 """Reading pictures as a viewer would show them."""
 
-from __future__ import annotations
-
 import re
 from decimal import Decimal
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reading landmark files, alone or with the pictures that they describe."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
@@ -33,7 +31,7 @@ MAX_COORDINATE = 1e15
 MAX_PICTURE_BYTES = 2 * 10**9
 MOST_NAMED = 5  # specimens in one message
 
-Pictures = dict[str, list[Path]]  # by stem, in lower case
+type Pictures = dict[str, list[Path]]  # by stem, in lower case
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,8 +3,6 @@
 `read_cells` finds the cells in a file, and `table_of` decides what they mean.
 """
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections import Counter, defaultdict
@@ -12,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import pandas as pd
 
 from probvision._support.arrays import Floats
 from probvision._support.columns import Columns, columns_of, folded, is_text, spelling
@@ -31,9 +30,6 @@ from probvision.io._cells import (
     workbook_text,
 )
 from probvision.io._cells import read_text as read_text
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 LARGEST = 1e100  # so that squares stay finite
 FOOT_ROWS = 5  # at the end of a table, where a summary may stand
@@ -97,8 +93,6 @@ class Table:
         DataFrame
             Every gap in it is NaN.
         """
-        import pandas as pd  # slow to import, so it waits until it is needed
-
         columns = dict(self.columns)
         for name, column in self.columns.items():
             if is_text(column):
@@ -200,8 +194,6 @@ def read_cells(path: str | Path) -> pd.DataFrame:
         columns are numbered from 0. The header, if any, is the first row; it has "" above R's row
         names. A title, empty rows and empty columns are left out.
     """
-    import pandas as pd
-
     path = Path(path).expanduser()
     with naming(path):
         head, body = split_cells(_text_of(path), parse_numbers=False)

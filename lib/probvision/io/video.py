@@ -1,7 +1,5 @@
 """Reading and writing clips one frame at a time, so that length costs no memory."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
@@ -16,6 +14,7 @@ from probvision._support.files import replacing
 from probvision.image import as_uint8, to_rgb
 from probvision.io._pages import NotAPictureError, Page, read_pages
 from probvision.io.images import image_files
+lazy from probvision.io import _ffmpeg
 
 MAX_PIXELS = 40_000_000  # 8K fits
 USUAL_RATE = 30.0
@@ -80,8 +79,6 @@ def read_frames(path: str | Path) -> Frames:
 
 
 def _video(path: Path) -> Frames:
-    from probvision.io import _ffmpeg  # only now, since FFmpeg is slow to load
-
     pixels, rate, count = _ffmpeg.survey(path)
     if pixels > MAX_PIXELS:
         raise _too_large(path)
@@ -100,8 +97,6 @@ def _animation(path: Path) -> Frames:
     if page.count == 1:
         raise ValueError(f"{path} is a single picture; give a video, or a folder of frames")
     if "version" in page.tags:  # a GIF, in which Pillow steps over damage and FFmpeg does not
-        from probvision.io import _ffmpeg
-
         _ffmpeg.require_whole(path)
     return _pictures(path, 1000 / median(delays), page.count, [path])
 
@@ -192,8 +187,6 @@ def write_video(path: str | Path, frames: Iterable[Image], rate: float = USUAL_R
     rate : float
         Frames a second.
     """
-    from probvision.io import _ffmpeg  # only now, since FFmpeg is slow to load
-
     path = as_mp4(path)
     if not 0.001 <= rate <= 100_000:
         raise ValueError(f"rate must be from 0.001 to 100,000 frames a second, not {rate}")

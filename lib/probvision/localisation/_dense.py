@@ -1,14 +1,12 @@
 """The inner loops of the dense search."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
 from probvision._support.compiling import njit
 
-Singles = NDArray[np.float32]
-Spectra = NDArray[np.complex64]
+type Singles = NDArray[np.float32]
+type Spectra = NDArray[np.complex64]
 
 
 @njit(cache=True, nogil=True, fastmath=True)

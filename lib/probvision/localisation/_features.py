@@ -1,7 +1,5 @@
 """The compiled loops behind `features`. They trust their arguments, and check no bounds."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -10,8 +8,8 @@ from numpy.typing import NDArray
 from probvision._support.arrays import Floats, Image, Samples
 from probvision._support.compiling import njit
 
-Pixels = NDArray[np.intp]  # (N, 2) whole (x, y)
-Descriptors = NDArray[np.uint64]  # (N, WORDS)
+type Pixels = NDArray[np.intp]  # (N, 2) whole (x, y)
+type Descriptors = NDArray[np.uint64]  # (N, WORDS)
 
 # FAST's ring: the 16 pixels of a circle of radius 3, clockwise from the top.
 RING_X = (0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1)

@@ -1,7 +1,5 @@
 """Finding whether each patch of one picture turns up where a homography says it will."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 

@@ -1,14 +1,12 @@
 """The compiled loop behind `ransac.consistent_matches`. Points and poses are complex numbers."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 
 from probvision._support.arrays import Floats, Mask
 from probvision._support.compiling import njit
 
-Complex = NDArray[np.complex128]
+type Complex = NDArray[np.complex128]
 
 
 @njit(cache=True, nogil=True)

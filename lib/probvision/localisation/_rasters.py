@@ -1,7 +1,5 @@
 """Reading pictures that say where they are, through rasterio, and turning them north up."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from contextlib import suppress

@@ -4,8 +4,6 @@ One long road can make a whole photo correlate with the wrong street. A block is
 question: does it fit better *here* than a few metres away? A block of plain road cannot say.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

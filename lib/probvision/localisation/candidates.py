@@ -1,7 +1,5 @@
 """Turning each search's proposals into candidates: fixes that have a score, and no verdict yet."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +18,7 @@ from probvision.localisation.registration import Registration, implausible
 from probvision.localisation.scope import Prior, Scope, nearest_footprint
 from probvision.localisation.settings import DENSE
 
-Proposal = tuple[DenseSheet, Peak]
+type Proposal = tuple[DenseSheet, Peak]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,6 @@ The photo is always reduced to the same few samples, and it is the map that is r
 photo is turned once for each heading, and the map's levels are described once for all photos.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial

@@ -1,7 +1,5 @@
 """Describing every pixel by what survives a change of camera, season and light."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

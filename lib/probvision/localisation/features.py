@@ -4,8 +4,6 @@ A feature is a corner with a scale, an angle and a binary descriptor. FAST propo
 Harris's score ranks them, and BRIEF describes them, at every level of a pyramid.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A photo's place on the Earth, or the reason that it has none, and saving them as GeoJSON."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A flight: photos in order, where each fix is the prior for the next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 

@@ -1,7 +1,5 @@
 """Placing a photo on a map: ever wider searches, and one rule for believing any of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from numbers import Real

@@ -1,7 +1,5 @@
 """Reading tiles: pictures with typed bounds, GeoTIFFs, world files, tables and folders."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 from itertools import dropwhile
 from pathlib import Path

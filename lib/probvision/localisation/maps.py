@@ -1,7 +1,5 @@
 """A map: tiles joined into sheets with square pixels, and the features of each sheet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -6,8 +6,6 @@ climbs the best. When inliers are very rare, the fours are drawn from groups of 
 already agree roughly.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice

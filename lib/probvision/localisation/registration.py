@@ -4,8 +4,6 @@ A search always returns its best homography, even between pictures of different 
 one is asked three questions: could it be luck, could a camera see that, and do the pixels agree?
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

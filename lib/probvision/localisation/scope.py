@@ -1,7 +1,5 @@
 """What is known before a search: the footprints and headings worth trying, and the prior."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self

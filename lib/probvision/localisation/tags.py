@@ -1,7 +1,5 @@
 """What a camera wrote in a photo's EXIF and XMP tags about how the photo was taken."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Mapping
@@ -29,7 +27,7 @@ ANGLES = (-360, 360)  # in degrees
 TURNS = {3: 180, 4: 180, 5: 270, 6: 270, 7: 90, 8: 90}
 DESCRIPTION = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}Description"
 
-Fields = Mapping[str, Any]
+type Fields = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -122,7 +120,7 @@ def _number(fields: Fields, name: str, limits: tuple[float, float]) -> float | N
     numerator, _, denominator = str(fields.get(name)).partition("/")
     try:
         value = float(numerator) / float(denominator or 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return None
     least, most = limits
     return value if least <= value <= most else None

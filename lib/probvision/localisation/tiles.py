@@ -1,7 +1,5 @@
 """Pictures of the ground with known edges: between pixels, degrees and metres."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -1,8 +1,5 @@
 """Densities, the searches that fit them, and the classifiers built from them."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
 from probvision.models.classifiers import (
     BayesClassifier,
     Classifier,
@@ -24,31 +21,17 @@ from probvision.models.pca import PCA
 from probvision.models.roc import Confusion, Roc, placements, roc
 from probvision.models.subspaces import PPCA, FactorAnalyser
 
-if TYPE_CHECKING:
-    from probvision.models.ensembles import (
-        AdaBoost,
-        RandomForest,
-        adaboost_rounds,
-        boosting_rounds,
-        prepare,
-        say,
-    )
-    from probvision.models.splits import gini_after_split, sweep
-    from probvision.models.trees import DecisionTree, gini
-
-# These need numba, which is slow to import, so they are loaded when first asked for.
-_LAZY = {
-    "AdaBoost": "ensembles",
-    "DecisionTree": "trees",
-    "RandomForest": "ensembles",
-    "adaboost_rounds": "ensembles",
-    "boosting_rounds": "ensembles",
-    "gini": "trees",
-    "gini_after_split": "splits",
-    "prepare": "ensembles",
-    "say": "ensembles",
-    "sweep": "splits",
-}
+# These need numba, which is slow to import.
+lazy from probvision.models.ensembles import (
+    AdaBoost,
+    RandomForest,
+    adaboost_rounds,
+    boosting_rounds,
+    prepare,
+    say,
+)
+lazy from probvision.models.splits import gini_after_split, sweep
+lazy from probvision.models.trees import DecisionTree, gini
 
 __all__ = [
     "GPLVM",
@@ -91,13 +74,3 @@ __all__ = [
     "sweep",
     "unexplained_shares",
 ]
-
-if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
-
-    def __getattr__(name: str) -> Any:
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return sorted({*globals(), *_LAZY})

@@ -4,8 +4,6 @@ Along one sorted column, a cluster is a run that ends half way to the next centr
 no distances, and thousands of columns can take it at once.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

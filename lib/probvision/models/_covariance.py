@@ -1,7 +1,5 @@
 """Keeping covariance matrices invertible, whatever the data's units."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 
 import numpy as np

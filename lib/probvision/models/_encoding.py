@@ -1,7 +1,5 @@
 """Turning a table of numbers, words and gaps into the features that a tree can ask about."""
 
-from __future__ import annotations
-
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
@@ -215,7 +213,7 @@ def _array_cells(x: ArrayLike, width: int | None = None) -> Samples:
         raise ValueError("x has masked entries; turn them into gaps with x.filled(np.nan)")
     try:
         cells = unboxed(np.asarray(x)).astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             "x must be a rectangular array of numbers; put words in a Table or a DataFrame"
         ) from None

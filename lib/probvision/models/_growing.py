@@ -4,8 +4,6 @@ Nodes are numbered level by level from the root, 0. A node's "no" child is `chil
 "yes" child comes next. A leaf is its own child, with a threshold that no value meets.
 """
 
-from __future__ import annotations
-
 import random
 
 import numpy as np

@@ -1,19 +1,15 @@
 """What every model of samples shares: it takes a table's columns by their names."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Samples
 from probvision._support.columns import as_named_samples, column_names
 from probvision._support.saving import Saveable
-
-Fit = TypeVar("Fit", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +29,7 @@ class Model(Saveable):
         return as_named_samples(x, self.feature_names, dimension, order)
 
 
-def remembers_columns(fit: Fit) -> Fit:
+def remembers_columns[Fit: Callable[..., Any]](fit: Fit) -> Fit:
     """Let a `fit` that is written for arrays take a table, and keep its columns' names."""
 
     @wraps(fit)

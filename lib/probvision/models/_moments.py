@@ -5,8 +5,6 @@ sums of those same terms. So the samples are expanded into a table of terms once
 step multiplies that table twice, a block at a time, on every core.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +16,7 @@ from probvision._support.threads import one_blas_thread, share
 from probvision.models._covariance import floored, variance_floor
 from probvision.models.em import normalise_logs
 
-Parameters = tuple[Floats, Floats, Floats]  # weights (K,), means (K, D), covariances (K, D, D)
+type Parameters = tuple[Floats, Floats, Floats]  # weights (K,), means (K, D), covariances (K, D, D)
 
 MAX_DIMENSION = 32  # the table has D²/2 terms a sample, and beyond this it no longer pays
 BLOCK_VALUES = 2**19  # 4 MB; with smaller blocks, threads queue for Python's lock

@@ -4,8 +4,6 @@ Only the order of a feature's values matters to a tree. So each is replaced, onc
 the distinct values. Ranks can index a table, and can be sorted without comparing them.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Four routes to the same principal axes, for `PCA.fit` to choose between."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
@@ -9,8 +7,8 @@ import numpy as np
 from probvision._support.arrays import Floats, Samples
 from probvision.models._covariance import require_narrow
 
-Axes = tuple[Floats, Floats]
-Route = Callable[[Samples, int], Axes]
+type Axes = tuple[Floats, Floats]
+type Route = Callable[[Samples, int], Axes]
 
 KRYLOV_TOLERANCE = 1e-4  # on each direction's residual; the variances' error is about its square
 SPARE_DIRECTIONS = 4  # beyond the K that are wanted, so that the Kth settles as fast as the rest

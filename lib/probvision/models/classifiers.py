@@ -1,7 +1,5 @@
 """Classifiers: what they all offer, Bayes' rule over class densities, and logistic regression."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """The normal density, its conjugate prior, and Student's t."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +8,7 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, digamma, gammaln
+lazy from scipy.optimize import brentq
 
 from probvision._support.arrays import Floats, Samples, Seed, as_count, as_samples, set_fields
 from probvision._support.columns import column_names
@@ -472,7 +471,6 @@ class StudentT(Model):
 
     def _best_dof(self, log_trust_minus_trust: float) -> float:
         """Solve f(new ν) = f(ν + D) - 1 - mean(log u - u), where f(ν) = log(ν/2) - ψ(ν/2)."""
-        from scipy.optimize import brentq  # slow to import, and only this fit needs it
 
         def f(dof: float) -> float:
             return float(np.log(dof / 2) - digamma(dof / 2))

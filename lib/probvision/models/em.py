@@ -1,10 +1,8 @@
 """Expectation-maximisation: one search for every model with hidden variables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -99,11 +97,8 @@ class Latent(Protocol):
         """
 
 
-AnyLatent = TypeVar("AnyLatent", bound=Latent)
-
-
 @dataclass(frozen=True)
-class Step(Generic[AnyLatent]):
+class Step[AnyLatent: Latent]:
     """One state of the search.
 
     Attributes
@@ -117,7 +112,7 @@ class Step(Generic[AnyLatent]):
     log_likelihood: float
 
 
-def em_steps(model: AnyLatent, x: ArrayLike) -> Iterator[Step[AnyLatent]]:
+def em_steps[AnyLatent: Latent](model: AnyLatent, x: ArrayLike) -> Iterator[Step[AnyLatent]]:
     """Yield the starting model, then improve it for ever, an E-step and an M-step at a time.
 
     Parameters
@@ -149,7 +144,7 @@ def em_steps(model: AnyLatent, x: ArrayLike) -> Iterator[Step[AnyLatent]]:
         model = model.maximise(x, hidden, floor)
 
 
-def gain(before: Step[AnyLatent], after: Step[AnyLatent]) -> float:
+def gain[AnyLatent: Latent](before: Step[AnyLatent], after: Step[AnyLatent]) -> float:
     """Return how much a step changed the log-likelihood, which is what tells EM to stop.
 
     Parameters

@@ -1,13 +1,11 @@
 """Votes of many trees: the random forest, which averages them, and AdaBoost, which adds them up."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,8 +21,6 @@ from probvision.models._tallies import midpoint
 from probvision.models.classifiers import Classifier
 from probvision.models.splits import NO_SPLIT, TIE, Integers, best_stump
 from probvision.models.trees import DecisionTree
-
-Fitted = TypeVar("Fitted")
 
 MOST_COUNTS = 2 * 10**9  # rows × classes × trees; more could take over 8 GB of class counts
 LEAST_ERROR = 1e-10  # A perfect stump is taken to err this much, so that its say is finite.
@@ -174,7 +170,7 @@ def _out_of_bag_error(ballots: Integers, bags: Integers, training: TrainingSet) 
     return float(wrong[judged].mean())
 
 
-def boosting_rounds(
+def boosting_rounds[Fitted](
     weak_learner: Callable[[Floats], tuple[Fitted, Floats]], signs: Integers, weights: Floats
 ) -> Iterator[Fitted]:
     """Fit one weak classifier after another, each to mend the mistakes of those before it.

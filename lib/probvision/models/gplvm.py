@@ -1,7 +1,5 @@
 """The Gaussian process latent variable model: a smooth, curved sheet through the data."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, Self
@@ -9,6 +7,8 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
+lazy from scipy.linalg.lapack import dtrtri
+lazy from scipy.optimize import minimize
 
 from probvision._support.arrays import Floats, Samples, as_count, as_floats, as_samples, set_fields
 from probvision._support.progress import counting
@@ -187,8 +187,6 @@ def log_posterior(
 
 def _invert(covariance: Floats) -> tuple[Floats, float]:
     """Return a covariance's inverse, and the log of its determinant."""
-    from scipy.linalg.lapack import dtrtri  # slow to import
-
     root = np.linalg.cholesky(covariance)
     whitening, _ = dtrtri(root, lower=True)
     return whitening.T @ whitening, 2 * np.log(root.diagonal()).sum()
@@ -272,8 +270,6 @@ class GPLVM(Model):
         -------
         GPLVM
         """
-        from scipy.optimize import minimize  # slow to import
-
         x = _as_training_set(x)
         pca = PCA.fit(x, as_count(k, "k"))
         variance = pca.total_variance / x.shape[1]

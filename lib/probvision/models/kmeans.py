@@ -1,7 +1,5 @@
 """k-means: rough clusters, from which a mixture's search can start."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 

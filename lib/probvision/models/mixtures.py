@@ -1,13 +1,11 @@
 """Mixtures: weighted sums of densities, fitted by EM."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -354,11 +352,8 @@ class Refittable(Density, Protocol):
         """
 
 
-Part = TypeVar("Part", bound=Refittable)
-
-
 @dataclass(frozen=True, eq=False)
-class MixtureOf(Mixture, Generic[Part]):
+class MixtureOf[Part: Refittable](Mixture):
     """A mixture of any densities that can refit themselves to weighted samples.
 
     Parameters

@@ -1,7 +1,5 @@
 """Principal component analysis."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Self
 

@@ -1,7 +1,5 @@
 """How well scores separate two classes, at one threshold and at all of them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

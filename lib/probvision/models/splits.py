@@ -4,10 +4,8 @@ The search never sees single rows. It works on a tally: a table with a line for 
 feature, in increasing order, that holds the total weight of each class at that value.
 """
 
-from __future__ import annotations
-
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +14,7 @@ from probvision._support.arrays import Floats, Mask
 from probvision._support.compiling import njit
 from probvision._support.threads import THREADS, share
 
-Integers: TypeAlias = NDArray[np.integer[Any]]
+type Integers = NDArray[np.integer[Any]]
 
 TIE = 1e-12  # Closer impurities count as equal, so that rounding does not decide between them.
 NO_SPLIT = -1

@@ -1,7 +1,5 @@
 """Normals that vary mostly within a subspace: probabilistic PCA and factor analysis."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

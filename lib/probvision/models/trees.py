@@ -3,8 +3,6 @@
 `splits` finds one question, and `_growing` repeats that search to grow a tree.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self

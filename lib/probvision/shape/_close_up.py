@@ -1,7 +1,5 @@
 """Seeing a picture upright and at the model's scale, wherever the shape lies in it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Self
 

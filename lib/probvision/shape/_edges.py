@@ -1,7 +1,5 @@
 """The compiled loops behind `canny` and `distance_transform`."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats, Mask

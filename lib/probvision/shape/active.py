@@ -1,7 +1,5 @@
 """The active shape model: local experts propose, and the shape model keeps them plausible."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
@@ -23,7 +21,7 @@ from probvision.shape.experts import SETTINGS, Experts, Patches, Profiles, as_pi
 MOST_LANDMARKS = 1000
 MOST_SCALES = 20
 
-Trainer = Callable[[Sequence[Image], Floats, Sequence[Pose], float], Experts]
+type Trainer = Callable[[Sequence[Image], Floats, Sequence[Pose], float], Experts]
 
 
 @dataclass(frozen=True, eq=False)

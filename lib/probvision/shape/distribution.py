@@ -1,7 +1,5 @@
 """The point distribution model: a shape is a pose applied to a mean plus a few modes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,13 +1,13 @@
 """A picture's edges, and the distances to them that are an outline's likelihood."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.ndimage import gaussian_filter, label
+lazy from scipy.spatial import cKDTree
 
 from probvision._support.arrays import Floats, Image, Mask, as_unmasked, set_fields
 from probvision.geometry.outlines import as_points
@@ -89,8 +89,6 @@ class Edges:
     @cached_property
     def _tree(self) -> Any:
         """A k-d tree, which finds the nearest edge point without visiting them all."""
-        from scipy.spatial import cKDTree  # slow to import
-
         return cKDTree(self.points, balanced_tree=False)
 
 
@@ -144,8 +142,6 @@ def canny(image: Image, blur: float = 2, low: float = 0.3, high: float = 0.6) ->
 
 def _gradient(grey: Image, blur: float) -> tuple[Floats, Floats]:
     """Return the blurred picture's central differences along x and y, in grey levels per pixel."""
-    from scipy.ndimage import gaussian_filter  # slow to import
-
     smooth = gaussian_filter(np.pad(grey, 1, "edge"), blur, output=float, mode="nearest")
     dx = (smooth[1:-1, 2:] - smooth[1:-1, :-2]) / 2
     dy = (smooth[2:, 1:-1] - smooth[:-2, 1:-1]) / 2
@@ -154,8 +150,6 @@ def _gradient(grey: Image, blur: float) -> tuple[Floats, Floats]:
 
 def _hysteresis(peaks: Mask, strong: Mask) -> Mask:
     """Keep each connected chain of peaks that has a strong pixel in it."""
-    from scipy.ndimage import label  # slow to import
-
     chains, count = label(peaks, structure=np.ones((3, 3)))  # diagonal neighbours are connected
     kept = np.zeros(count + 1, dtype=bool)
     kept[chains[peaks & strong]] = True

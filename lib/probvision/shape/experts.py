@@ -3,8 +3,6 @@
 Lengths in the model's frame are in radii: the mean shape has a root-mean-square radius of 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

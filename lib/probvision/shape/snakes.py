@@ -1,7 +1,5 @@
 """Snakes: closed outlines that edges attract and a hand-written prior keeps in shape."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Shape templates: a known outline, whose pose is found by iterative closest points (ICP)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -14,7 +12,7 @@ from probvision.geometry.outlines import as_points
 from probvision.shape.edges import Edges
 from probvision.shape.snakes import Contour, largest_move
 
-PoseFit = Callable[[Floats, Floats], Pose]
+type PoseFit = Callable[[Floats, Floats], Pose]
 
 MOMENTUM = 0.9  # partners are sought this share of the last move ahead
 LEAST_GAIN = 1e-6  # square pixels: a smaller fall in the cost may be only rounding

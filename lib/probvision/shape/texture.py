@@ -1,7 +1,5 @@
 """A model of whole pictures: a shape, and the texture that is stretched over it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +7,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.ndimage import distance_transform_edt
 
 from probvision._support.arrays import Floats, Image, Mask, as_count, as_floats, set_fields
 from probvision._support.saving import Saveable
@@ -101,8 +100,6 @@ class Mesh(Saveable):
     @cached_property
     def _nearest_inside(self) -> NDArray[np.intp]:
         """For each pixel, the nearest of the P, so that no black is blended into the rim."""
-        from scipy.ndimage import distance_transform_edt  # slow to import
-
         numbers = np.zeros(self.inside.shape, dtype=np.intp)
         numbers[self.inside] = np.arange(self.inside.sum())
         y, x = distance_transform_edt(~self.inside, return_distances=False, return_indices=True)

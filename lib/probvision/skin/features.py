@@ -1,7 +1,5 @@
 """What the skin model measures at each pixel: its colour, and how rough its surroundings are."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.ndimage import gaussian_filter
 

@@ -1,7 +1,5 @@
 """One mixture for skin, one for everything else, and Bayes' rule at every pixel."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil

@@ -4,8 +4,6 @@ A box is (x, y, width, height), and its (x, y) is its top left pixel. A particle
 target's state, and its position is that of the target's centre.
 """
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

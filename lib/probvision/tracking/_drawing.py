@@ -1,7 +1,5 @@
 """Drawing the tracker's state onto a frame, for a video."""
 
-from __future__ import annotations
-
 from functools import cache
 from math import ceil
 

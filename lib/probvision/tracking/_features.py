@@ -1,7 +1,5 @@
 """A window of a frame, described by its gradients and colours on a coarse grid of cells."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Reading a frame's colours at a fixed pattern of places around each of many positions."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np
@@ -12,7 +10,7 @@ from probvision._support.compiling import njit
 from probvision.tracking._boxes import POSITION, SIZE, as_frame, centre_of
 from probvision.tracking.settings import TrackerSettings
 
-Bins = NDArray[np.intp]
+type Bins = NDArray[np.intp]
 
 BIN_WIDTH = 8  # levels of red, green or blue
 SIDE = 256 // BIN_WIDTH

@@ -1,7 +1,5 @@
 """Likelihoods for `track`, which learn as the clip goes and can say that the target is hidden."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Protocol, Self, runtime_checkable

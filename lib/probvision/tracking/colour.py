@@ -1,7 +1,5 @@
 """What the target's colours say: one mixture for the target, against one for the background."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self

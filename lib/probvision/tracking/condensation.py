@@ -1,10 +1,7 @@
 """Condensation, or the particle filter: Bayes' rule over time, carried by weighted samples."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,10 +17,9 @@ from probvision._support.arrays import (
 )
 from probvision.models import normalise_logs
 
-Frame = TypeVar("Frame")
-Indices = NDArray[np.intp]
-Motion = Callable[[Samples, np.random.Generator], Samples]
-Resampler = Callable[[Floats, np.random.Generator], Indices]
+type Indices = NDArray[np.intp]
+type Motion = Callable[[Samples, np.random.Generator], Samples]
+type Resampler = Callable[[Floats, np.random.Generator], Indices]
 
 BELOW_ONE = np.nextafter(1, 0)
 
@@ -186,7 +182,7 @@ def systematic(weights: ArrayLike, rng: Seed = 0) -> Indices:
     return inverse_cdf(weights, marks)
 
 
-def condense(
+def condense[Frame](
     particles: ArrayLike,
     frames: Iterable[Frame],
     motion: Motion,

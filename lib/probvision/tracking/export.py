@@ -1,7 +1,5 @@
 """Saving a track as a table and as an annotated video."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack

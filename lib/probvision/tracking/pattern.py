@@ -1,7 +1,5 @@
 """What the target's pattern says: a correlation filter, which tells it from its look-alikes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Self

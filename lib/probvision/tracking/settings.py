@@ -1,7 +1,5 @@
 """Every number that was tuned for the tracker."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, fields
 from math import inf
 from numbers import Real

@@ -1,7 +1,5 @@
 """Template matching: look for the target's first picture, pixel for pixel."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Following a box through a clip: condensation, with a likelihood that learns and can be lost."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial

@@ -105,7 +105,7 @@ def _our_page(path: Path) -> str | None:
     """Return the text of a file, if it is a page as we wrote it."""
     try:
         text = path.read_bytes().decode().replace("\r\n", "\n")  # Git may change line endings.
-    except (OSError, UnicodeDecodeError):
+    except OSError, UnicodeDecodeError:
         return None
     page, stamp, _ = text.rpartition(STAMP)
     if stamp:

@@ -44,7 +44,7 @@ class Picture:
     frames: Bundle | None = None
 
 
-Shown = Picture | Markup | str  # A plain string is shown as printed text.
+type Shown = Picture | Markup | str  # A plain string is shown as printed text.
 
 
 class Outputs:

@@ -114,7 +114,7 @@ def _like(default: ast.expr, key: str, text: str) -> object:
                 return [_like(ast.Constant(part), key, item) for part, item in items]
             case list([first, *_]):
                 return [_like(ast.Constant(first), key, item) for item in text.split(",")]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         example = ast.unparse(default)
         raise CourseError(f"{key} takes a value like {example}, not {text!r}.") from None
     return text

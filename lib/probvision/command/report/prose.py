@@ -16,7 +16,7 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from probvision.course.workspace import working_folder
 
-Attachments = Mapping[str, Mapping[str, str]]  # For each name, base64 by MIME type.
+type Attachments = Mapping[str, Mapping[str, str]]  # For each name, base64 by MIME type.
 
 # Formatting, tables, pictures and folds, with nothing that runs. `input` is a task list's tick.
 TAGS = nh3.ALLOWED_TAGS | {"big", "font", "input", "label", "section", "tfoot"}
@@ -130,7 +130,7 @@ class Prose:
             if not (self.trusted or nearby):
                 return None
             return f"data:{kind};base64,{b64encode(file.read_bytes()).decode()}"
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def _redirect(self, link: Tag) -> None:

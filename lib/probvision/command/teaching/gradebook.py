@@ -17,7 +17,7 @@ from probvision.course.workspace import installed_folder, notebooks_in, numbered
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 
-Outcome = Marks | str  # a file's marks, or why it has none
+type Outcome = Marks | str  # a file's marks, or why it has none
 
 
 @dataclass

@@ -21,7 +21,7 @@ JUDGE = "__import__('probvision.course.exercises', fromlist=['_']).verdict_on({!
 
 LONGEST_REASON = 200  # characters; a student's error may hold a whole array
 
-Step = int | str  # a code cell, counted from 1, or the name of an exercise to judge
+type Step = int | str  # a code cell, counted from 1, or the name of an exercise to judge
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Training the face detector that comes with the course, from the public sets."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

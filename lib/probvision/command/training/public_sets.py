@@ -1,7 +1,5 @@
 """Readers for the public sets that train the shipped models: see docs/public-sets.md."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Training the skin model that comes with the course, from the public sets."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -4,8 +4,6 @@ Every call reads the files again and returns fresh arrays, so changing them is s
 Sources, licences and credits are in the data folder's README.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +15,7 @@ from probvision._support.arrays import Floats, Mask
 from probvision.course.workspace import installed_folder
 from probvision.io import Table, read_frames, read_image, read_table
 
-Pixels = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 
 DATA = installed_folder() / "data"
 FACE_SHAPE = (112, 92)

@@ -1,7 +1,5 @@
 """Training pictures cut from boxed photos, and detections marked against the boxes."""
 
-from __future__ import annotations
-
 from itertools import product
 
 import numpy as np

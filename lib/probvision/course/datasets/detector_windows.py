@@ -1,7 +1,5 @@
 """Face windows and background for training a small detector, and others for testing it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from typing import Any

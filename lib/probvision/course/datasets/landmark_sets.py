@@ -3,8 +3,6 @@
 Sources, licences and credits are in the data folder's README.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The small square patches that notebooks 03 and 04 classify."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A real map, and a real pair of views of one wall."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats, Image

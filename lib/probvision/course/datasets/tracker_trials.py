@@ -1,7 +1,5 @@
 """Project 1's three trials. Each is the arguments of a student's function, and the hidden truth."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Figures in the house style, which show as a small picture with a summary that nbval checks."""
 
-from __future__ import annotations
-
 import html
 from base64 import b64encode
 from io import BytesIO

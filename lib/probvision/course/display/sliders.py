@@ -1,7 +1,5 @@
 """Sliders for three readers: live in JupyterLab, one picture on GitHub, frames in a report."""
 
-from __future__ import annotations
-
 import gc
 import html
 import math
@@ -26,7 +24,7 @@ from probvision.course.display.snapshot import with_current_globals
 from probvision.course.display.summary import summarise
 from probvision.course.mime import EXPORTING, FRAMES, SUMMARY, Bundle
 
-Setting = tuple[int, ...]  # The position of each slider.
+type Setting = tuple[int, ...]  # The position of each slider.
 
 MAX_FRAMES = 30  # Frames multiply across sliders, and each costs a report 0.1 s and 20 kB.
 MAX_VALUES = 100_000

@@ -4,12 +4,10 @@ import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
 from types import FunctionType
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def with_current_globals(function: Callable[..., Result]) -> Callable[..., Result]:
+def with_current_globals[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """Copy a function, and the notebook's other functions, into a copy of the notebook's globals.
 
     Names are frozen, not values: an array that a later cell changes in place changes here too.

@@ -4,8 +4,6 @@ Pixels differ between builds of matplotlib, and the last digits of the data betw
 A summary must ignore both and still change when one point moves.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from typing import Any

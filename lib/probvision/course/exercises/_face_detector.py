@@ -1,7 +1,5 @@
 """Worked answers to project 3. Labels are +1 for a face and -1 for background."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,9 +9,9 @@ from numpy.typing import NDArray
 
 from probvision.image.pixels import resize
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 Tree = Any  # a leaf's share of faces, or (column, threshold, tree below, tree above)
-CascadeStage = tuple[Array, Array, float]  # features, stumps, stage threshold
+type CascadeStage = tuple[Array, Array, float]  # features, stumps, stage threshold
 
 SIDE = 24  # of a window, in pixels
 LEAST_SPREAD = 5  # grey levels: dividing by less would blow noise up into a pattern

@@ -1,7 +1,5 @@
 """What is wrong with a tree, a forest, some stumps or a cascade, however it was drawn."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

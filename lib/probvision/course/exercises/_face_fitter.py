@@ -1,18 +1,15 @@
 """The worked answers of project 2, in NumPy alone. They stand in for unfinished stages."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from probvision._support.arrays import Floats, Image, Mask
 
-Model: TypeAlias = tuple[Floats, Floats, float]  # mean, factors, noise
-Experts: TypeAlias = tuple[Floats, Floats]  # templates, variances
-Levels: TypeAlias = Sequence[tuple[float, Experts]]  # a pitch and its experts, for each scale
+type Model = tuple[Floats, Floats, float]  # mean, factors, noise
+type Experts = tuple[Floats, Floats]  # templates, variances
+type Levels = Sequence[tuple[float, Experts]]  # a pitch and its experts, for each scale
 
 PATCH_RADIUS = 4  # in cells
 PATCH_SIDE = 2 * PATCH_RADIUS + 1

@@ -1,7 +1,5 @@
 """The usual mistakes of project 2, each under its hint."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import product
 
@@ -12,7 +10,7 @@ from probvision.course.exercises import _face_fitter as right
 from probvision.course.exercises._face_fitter import Experts, Levels, Model
 from probvision.course.exercises.exercise import Function
 
-Mistakes = dict[str, Function]
+type Mistakes = dict[str, Function]
 
 
 def _swept(mask: Mask, passes: int = 2, wraps: bool = False) -> Floats:

@@ -1,7 +1,5 @@
 """The worked answers of project 1, in NumPy alone, as its notebook prints them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -12,8 +10,8 @@ from numpy.typing import NDArray
 
 from probvision._support.arrays import Floats, Image, Mask
 
-Mixture = tuple[Floats, Floats, Floats]  # weights, means, covariances
-Likelihood = Callable[[Any, Floats], Floats]
+type Mixture = tuple[Floats, Floats, Floats]  # weights, means, covariances
+type Likelihood = Callable[[Any, Floats], Floats]
 
 
 def gaussian_log_density(x: Floats, mean: Floats, covariance: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """Project 1's random inputs, and the diagnoses of results that have no single right value."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import Any
 

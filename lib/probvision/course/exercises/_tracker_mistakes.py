@@ -1,7 +1,5 @@
 """The usual mistakes in project 1 that take more than a line to make."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

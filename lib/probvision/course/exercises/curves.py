@@ -1,7 +1,5 @@
 """Exercises of notebook 13."""
 
-from __future__ import annotations
-
 import numpy as np
 from scipy.linalg import block_diag
 

@@ -1,7 +1,5 @@
 """Exercises of notebook 11."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,7 @@ from numpy.typing import NDArray
 from probvision._support.arrays import Floats
 from probvision.course.exercises.exercise import Exercise
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def _table(values: Array, kind: Any = np.int64) -> Array:

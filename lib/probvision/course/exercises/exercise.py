@@ -1,7 +1,5 @@
 """Judging an attempt at an exercise, and saying what is wrong with it."""
 
-from __future__ import annotations
-
 import dis
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -11,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-Function = Callable[..., Any]
+type Function = Callable[..., Any]
 PASSED = "passed."
 NOT_ATTEMPTED = "not attempted yet."
 MISSING = "Nothing has this name."
@@ -106,7 +104,7 @@ def _same(result: Any, expected: Any, tolerance: float = 1e-6) -> bool:
             return all(_same(mine, theirs, tolerance) for mine, theirs in pairs)
         mine = np.asarray(result, dtype=float)
         theirs = np.asarray(expected, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     if mine.shape != theirs.shape:
         return False

@@ -1,7 +1,5 @@
 """Exercises of notebook 12."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np
@@ -14,6 +12,9 @@ from probvision.geometry.homography import project
 LEANING = np.array([[1, 0, 0], [0, 1, 0], [0.01, 0, 1]])
 TURNED = np.array([[1.6, -0.6, 40], [0.5, 1.8, -12], [0.001, -0.002, 2]])
 BOUNDS = (36.2, -115.3, 36.1, -115.1)
+SCORES = np.array(
+    [[1.0, 8, 7, 2, 0, 1], [2, 9, 8, 3, 1, 5], [1, 7, 6, 2, 0, 2], [0, 2, 3, 6, 1, 0]]
+)
 
 
 def _centre(homography: Floats, width: float, height: float) -> Floats:
@@ -55,6 +56,18 @@ def _degrees_from_south(point: ArrayLike, size: ArrayLike, bounds: Floats) -> Fl
     return _degrees(point, size, np.array([south, west, north, east]))
 
 
+def _runner_up(scores: Floats, radius: float, norm: float = 2) -> float:
+    best = np.unravel_index(scores.argmax(), scores.shape)
+    places = np.moveaxis(np.indices(scores.shape), 0, -1)
+    distances = np.linalg.norm(places - best, norm, axis=-1)
+    return scores[distances > radius].max()
+
+
+def _footprint(height: float, focal_length: float, size: tuple[int, int]) -> float:
+    ground_diagonal = height * np.hypot(36, 24) / focal_length
+    return ground_diagonal * size[0] / np.hypot(*size)
+
+
 EXERCISES = {
     "mapped_centre": Exercise(
         _centre,
@@ -91,6 +104,31 @@ EXERCISES = {
             ),
             "Give the latitude first.": lambda *case: _degrees(*case)[::-1],
             "Rows run southwards from the north edge.": _degrees_from_south,
+        },
+    ),
+    "runner_up": Exercise(
+        _runner_up,
+        [(SCORES, 2.5), (SCORES.T - 10, 3.5)],
+        {
+            "That is the shoulder of the best peak. Leave out all within the radius.": (
+                lambda scores, _radius: _runner_up(scores, 0)
+            ),
+            "Leave out a disc, not a square.": partial(_runner_up, norm=np.inf),
+            "Scores can be negative, so setting the disc to 0 does not leave it out.": (
+                lambda *case: max(_runner_up(*case), 0)
+            ),
+        },
+    ),
+    "footprint_width": Exercise(
+        _footprint,
+        [(100.0, 24.0, (4000, 3000)), (60.0, 28.0, (900, 1600))],
+        {
+            "Only a 3:2 photo is 36 mm wide on film. It is the diagonals that agree.": (
+                lambda height, focal_length, _size: height * 36 / focal_length
+            ),
+            "That is the diagonal on the ground. The width is a share of it.": (
+                lambda height, focal_length, _size: _footprint(height, focal_length, (1, 0))
+            ),
         },
     ),
 }

@@ -1,7 +1,5 @@
 """The stages of project 3, from Gini to a face detector: their inputs and usual mistakes."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

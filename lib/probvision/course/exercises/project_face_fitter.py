@@ -1,7 +1,5 @@
 """Stages of project 2: from landmarks to a face fitter."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

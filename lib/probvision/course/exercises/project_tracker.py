@@ -1,7 +1,5 @@
 """The stages of project 1, from a density to a tracker."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

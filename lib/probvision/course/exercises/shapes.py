@@ -1,7 +1,5 @@
 """Exercises of notebook 07."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats, Samples

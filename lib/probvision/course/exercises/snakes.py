@@ -1,7 +1,5 @@
 """Exercises of notebook 06."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats, Mask

@@ -1,7 +1,5 @@
 """The stages of a project: checked on fresh inputs, with NumPy alone, and each on its own."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -23,7 +21,7 @@ from probvision.course.exercises.exercise import (
     is_stub,
 )
 
-Case = tuple[Any, ...]
+type Case = tuple[Any, ...]
 
 # They hold the methods that a project asks for. The course's data and plots are free to use.
 LIBRARIES = ("probvision", "scipy", "sklearn", "skimage", "cv2")
@@ -120,7 +118,7 @@ def _first_fault(
         try:
             with np.errstate(all="ignore"):
                 complaint = fault(case, result)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             complaint = "The result does not have the form that the stage asks for."
         if complaint:
             return f"not right yet. {complaint}"

@@ -1,7 +1,5 @@
 """Exercises of notebook 10."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +9,7 @@ from numpy.typing import NDArray
 from probvision._support.arrays import Floats, Mask
 from probvision.course.exercises.exercise import Exercise
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def _ginis(counts: Array) -> Floats:

@@ -1,6 +1,35 @@
 """The work behind a notebook's "Your own data" section, where it is too long for a cell."""
 
-import lazy_loader
+# Each name loads on first use, so a notebook waits only for its own.
+lazy from probvision.course.own_data.classes import read_two_classes
+lazy from probvision.course.own_data.clip import open_clip
+lazy from probvision.course.own_data.flight import open_photos
+lazy from probvision.course.own_data.region import box_of
+lazy from probvision.course.own_data.results import unused
+lazy from probvision.course.own_data.scene import about_prior, open_scene
+lazy from probvision.course.own_data.shapes import (
+    draw_specimens,
+    numbered,
+    print_extremes,
+    split_shapes,
+    usable,
+)
+lazy from probvision.course.own_data.table import many_classes, negative_and_positive, two_classes
 
-# The names are in __init__.pyi. Each loads on first use, so a notebook waits only for its own.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "about_prior",
+    "box_of",
+    "draw_specimens",
+    "many_classes",
+    "negative_and_positive",
+    "numbered",
+    "open_clip",
+    "open_photos",
+    "open_scene",
+    "print_extremes",
+    "read_two_classes",
+    "split_shapes",
+    "two_classes",
+    "unused",
+    "usable",
+]

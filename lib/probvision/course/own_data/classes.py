@@ -1,7 +1,5 @@
 """Notebook 04: read the reader's two folders of pictures."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Notebook 09: follow a target through the reader's clip."""
 
-from __future__ import annotations
-
 import math
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """Notebook 01: find the reader's region in their picture."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -1,7 +1,5 @@
 """Notebooks 07 and 08: get the reader's shapes ready for a model, and say who is who."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 

@@ -190,7 +190,7 @@ class Form(anywidget.AnyWidget):
             clear_output(wait=True)
             self.show()
             _run(self._function, self._fields)
-        except (Exception, KeyboardInterrupt):  # noqa: BLE001 - It is shown as a cell's would be.
+        except Exception, KeyboardInterrupt:  # noqa: BLE001 - It is shown as a cell's would be.
             self._shell.showtraceback()
         finally:
             signal.signal(signal.SIGINT, between_cells)

@@ -1,7 +1,5 @@
 """The kinds of parameter that `choose` has a control for."""
 
-from __future__ import annotations
-
 import math
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
@@ -21,7 +19,7 @@ from probvision.image import shrink
 from probvision.io import Table, read_frames, read_image, read_table
 from probvision.io.images import SUFFIXES as PICTURES
 
-Fields = Mapping[str, "Field"]
+type Fields = Mapping[str, "Field"]
 
 PREVIEW_SIDE = 900  # pixels
 MOST_OPTIONS = 2000  # columns or classes in a list

@@ -1,6 +1,46 @@
 """Drawing helpers: those that every notebook uses here, and each topic's in its own module."""
 
-import lazy_loader
+# Each name loads on first use, so a notebook waits only for its own.
+lazy from probvision.course.plots import curves, detection, maps, shapes, snakes, tracks, trees
+lazy from probvision.course.plots.common import (
+    GREY,
+    box,
+    confusion,
+    contours,
+    cut_out,
+    density,
+    ellipse,
+    gallery,
+    heat_map,
+    histogram,
+    mixture,
+    picture,
+    points,
+    roc_curve,
+    segments,
+)
 
-# The names are in __init__.pyi. Each loads on first use, so a notebook waits only for its own.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = [
+    "GREY",
+    "box",
+    "confusion",
+    "contours",
+    "curves",
+    "cut_out",
+    "density",
+    "detection",
+    "ellipse",
+    "gallery",
+    "heat_map",
+    "histogram",
+    "maps",
+    "mixture",
+    "picture",
+    "points",
+    "roc_curve",
+    "segments",
+    "shapes",
+    "snakes",
+    "tracks",
+    "trees",
+]

@@ -1,7 +1,5 @@
 """The parts of a labelled sketch of cameras. Points are (X, Y, Z): right, away, and up."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Drawing helpers. Each takes an axes and draws one kind of thing on it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from textwrap import fill
 from typing import Any

@@ -1,7 +1,5 @@
 """Drawing tracings, and 3-D curves with their uncertainty from any side."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """Drawing Haar features, windows and detections."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

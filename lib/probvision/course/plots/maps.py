@@ -1,12 +1,11 @@
-"""Drawing features, matches and fixes."""
-
-from __future__ import annotations
+"""Drawing features, matches, likelihoods and fixes."""
 
 from textwrap import fill
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, Mask, Samples
@@ -14,10 +13,22 @@ from probvision.course import plots
 from probvision.course.display import Figure, subplots
 from probvision.course.plots._sketch import Pinhole, arrow, label, line, on_page
 from probvision.course.simulated.flight_trials import Trial
+from probvision.course.simulated.flights import AerialView
 from probvision.geometry.homography import depths, project
-from probvision.localisation import Fix, Guess, Keypoints, NoFix, Registration, Tile
+from probvision.localisation import (
+    CHANNEL_NAMES,
+    Fix,
+    Guess,
+    Keypoints,
+    NoFix,
+    Registration,
+    Tile,
+    channels,
+    predict,
+)
 from probvision.localisation._features import BITS, RADIUS, RING_X, RING_Y
 from probvision.localisation.features import BRIEF_PATTERN
+from probvision.localisation.settings import DENSE
 
 RIGHT = "C5"
 WRONG = "C1"
@@ -25,7 +36,7 @@ MARK = "C6"
 TICK = 7  # the length of a feature's tick, in pixels of its level
 RING_VIEW = 5  # pixels shown on each side of a corner, with its ring
 PAIRS_SHOWN = 24
-LEAST_ERROR = 0.001  # in metres: a smaller one is drawn here, since the axis is logarithmic
+BRIGHTEST = 0.45  # the correlation at the top of the colour map
 
 
 def keypoints(ax: Axes, features: Keypoints, chosen: Mask) -> None:
@@ -298,13 +309,160 @@ def fix(ax: Axes, sheet: Tile, found: Fix | NoFix, color: str = MARK) -> None:
     ax.plot(*sheet.to_pixels([found.latitude, found.longitude]), "o", **style)
 
 
-def flight(trials: list[Trial], sheet: Tile, step: int) -> Figure:
-    """Show one photo of a flight, its place on the map, and every photo's error.
+def pose_diagram() -> Figure:
+    """Draw the four numbers of a level photo's pose, and how height sets its footprint.
+
+    Returns
+    -------
+    Figure
+    """
+    alt = (
+        "On the left, a photo's outline on a map, with its centre, its heading clockwise from "
+        "north, and its diagonal, the footprint. On the right, a camera above the ground: the film "
+        "and the footprint are the bases of similar triangles"
+    )
+    figure, (left, right) = subplots(1, 2, size=(8, 3.4), alt=alt)
+    _pose_from_above(left)
+    _pose_from_the_side(right)
+    left.set(title="from above", aspect="equal")
+    right.set(title="from the side: $D = Z d / f$", aspect="equal")
+    left.set_axis_off()
+    right.set_axis_off()
+    return figure
+
+
+def _pose_from_above(ax: Axes) -> None:
+    heading = np.radians(35)
+    turn = np.array([[np.cos(heading), -np.sin(heading)], [np.sin(heading), np.cos(heading)]])
+    corners = np.array([[-2, 1.4], [2, 1.4], [2, -1.4], [-2, -1.4]]) @ turn
+    ax.fill(*corners.T, facecolor=("C0", 0.12), edgecolor="C0")
+    ax.plot(*corners[:2].T, "C0", linewidth=4)
+    ax.plot(*corners[[1, 3]].T, "C1")
+    ahead = 2.7 * turn[1]
+    arrow(ax, (0, 0), (0, 2.7), "black")
+    arrow(ax, (0, 0), ahead, "C0")
+    angles = np.linspace(0, heading)
+    ax.plot(0.8 * np.sin(angles), 0.8 * np.cos(angles), "k", linewidth=1)
+    ax.plot(0, 0, "ko")
+    label(ax, (0, 2.7), "north", (0, 8))
+    label(ax, ahead, "the photo's top", (34, 8), color="C0")
+    label(ax, (0.33, 1.03), r"$\phi$", (0, 0))
+    label(ax, (0, 0), r"centre $\mathbf{c}$", (4, -14))
+    label(ax, corners[3], "footprint $D$", (-36, 0), color="C1")
+    ax.set(xlim=(-4, 3.4), ylim=(-2.5, 3.2))
+
+
+def _pose_from_the_side(ax: Axes) -> None:
+    ax.plot([-2.4, 0, 2.4], [0, 4, 0], color=plots.GREY)
+    ax.plot([-3, 3], [0, 0], "C2", linewidth=1)
+    ax.plot([-2.4, 2.4], [0, 0], "C1", linewidth=3)
+    ax.plot([-0.78, 0.78], [2.7, 2.7], "C0", linewidth=3)
+    ax.plot(0, 4, "ko")
+    ax.plot([1.1, 1.1], [2.7, 4], "k_-", linewidth=1)
+    ax.plot([-2.8, -2.8], [0, 4], "k_-", linewidth=1)
+    label(ax, (0, 4), "camera", (0, 12))
+    label(ax, (0, 2.7), "film $d$", (0, -12), color="C0")
+    label(ax, (0, 0), "footprint $D$", (0, -12), color="C1")
+    label(ax, (1.1, 3.35), "focal length $f$", (44, 0))
+    label(ax, (-2.8, 2), "height $Z$", (-30, 0))
+    ax.set(xlim=(-4.4, 3.6), ylim=(-0.7, 4.7))
+
+
+def hamming(ax: Axes, to_partner: Floats, to_stranger: Floats) -> None:
+    """Draw how far features' descriptors are from their partners', and from the best strangers'.
 
     Parameters
     ----------
-    trials : list of Trial
-        One for each photo.
+    ax : Axes
+        Where to draw.
+    to_partner, to_stranger : (N,) array
+        Hamming distances, in bits.
+    """
+    edges = list(range(0, 3 * BITS // 4, 8))
+    names = ["true partner", "luckiest stranger"]
+    ax.hist([to_partner, to_stranger], edges, color=[RIGHT, WRONG], label=names)
+    ax.set(xlabel="Hamming distance (bits)", ylabel="features")
+    ax.legend(loc="upper right")
+
+
+def compared_channels(mapped: Image, photo: Image, names: list[str]) -> Figure:
+    """Show some channels of the map and of a photo of the same ground, and how they correlate.
+
+    Parameters
+    ----------
+    mapped, photo : (H, W) array
+        In line with each other, and already reduced.
+    names : list of str
+        Some of `CHANNEL_NAMES`.
+
+    Returns
+    -------
+    Figure
+    """
+    alt = "The map and the photo differ in their tones, but their channels have the same pattern"
+    figure, axes = subplots(2, 1 + len(names), alt=alt, size=(8, 3.5))
+    plots.picture(axes[0, 0], mapped, "map")
+    plots.picture(axes[1, 0], photo, "photo")
+    described = np.array([channels(image, DENSE.coarse_blur) for image in (mapped, photo)])
+    for (top, bottom), name in zip(axes.T[1:], names, strict=True):
+        above, below = described[:, CHANNEL_NAMES.index(name)]
+        correlation = np.corrcoef(above.ravel(), below.ravel())[0, 1]
+        plots.heat_map(top, above, name, limits=(-2, 2), colours="gray")
+        title = f"correlation {correlation:.2f}"
+        plots.heat_map(bottom, below, title, limits=(-2, 2), colours="gray")
+    return figure
+
+
+def correlations(ax: Axes, values: Floats, title: str, label: str = "") -> None:
+    """Show the correlation at every position, with a ring round the highest.
+
+    Parameters
+    ----------
+    ax : Axes
+        Where to draw.
+    values : (rows, columns) array
+        From `correlation_map`.
+    title : str
+        Shown above it.
+    label : str
+        For a colour bar. Without it there is none.
+    """
+    plots.heat_map(ax, values, title, limits=(0, BRIGHTEST), label=label, colours="magma")
+    row, column = np.unravel_index(values.argmax(), values.shape)
+    ax.plot(
+        column, row, "o", color=RIGHT, fillstyle="none", markersize=16, scalex=False, scaley=False
+    )
+
+
+def contest(ax: Axes, candidates: list[Fix], verdict: Fix | NoFix) -> None:
+    """Draw the candidates' scores, the score of luck, and the score that a fix needs.
+
+    Parameters
+    ----------
+    ax : Axes
+        Where to draw.
+    candidates : list of Fix
+        What `judge` was given.
+    verdict : Fix or NoFix
+        What it returned.
+    """
+    ranked = sorted((candidate.score for candidate in candidates), reverse=True)
+    ax.bar(range(1, len(ranked) + 1), ranked, color=RIGHT if verdict else WRONG)
+    ax.axhline(DENSE.margin * verdict.runner_up, color="black", label="needed")
+    ax.axhline(DENSE.luck, color="black", linestyle=":", label="luck")
+    ax.set(title="fixed" if verdict else "refused", xlabel="candidate")
+    ax.set(xlim=(0.3, DENSE.candidates + 0.7), xticks=range(1, DENSE.candidates + 1))
+
+
+def flight(views: list[AerialView], fixes: list[Fix | NoFix], sheet: Tile, step: int) -> Figure:
+    """Show one photo of a flight, its prior and its fix on the map, and every photo's error.
+
+    Parameters
+    ----------
+    views : list of AerialView
+        The photos, and the truth.
+    fixes : list of Fix or NoFix
+        One for each.
     sheet : Tile
         The map.
     step : int
@@ -314,22 +472,33 @@ def flight(trials: list[Trial], sheet: Tile, step: int) -> Figure:
     -------
     Figure
     """
-    alt = "A simulated photo, its outline on the map along an oval path, and errors far below GPS's"
+    alt = (
+        "A simulated photo, its outline on a path across an estate of identical houses, and "
+        "errors well inside the error bars"
+    )
     figure, (left, middle, right) = subplots(1, 3, alt=alt, size=(9, 3.8), width_ratios=[4, 4, 3])
-    plots.picture(left, trials[step].view.photo, f"simulated photo {step}")
+    plots.picture(left, views[step].photo, f"simulated photo {step}")
 
     plots.picture(middle, sheet.image, "map")
-    middle.plot(*sheet.to_pixels([trial.view.place for trial in trials]).T, ".", color=RIGHT)
-    fix(middle, sheet, trials[step].fix)
+    middle.plot(*sheet.to_pixels([view.place for view in views]).T, ".", color=RIGHT)
+    if prior := predict(fixes[:step]):
+        x, y = sheet.to_pixels(prior.place)
+        radius = prior.reach / sheet.pixel_metres.mean()
+        middle.add_artist(Circle((x, y), radius, fill=False, color="white", linewidth=1.5))
+    fix(middle, sheet, fixes[step])
 
-    errors = [trial.error for trial in trials]
-    right.axhspan(1, 2, color=plots.GREY)
-    right.text(0, 2.3, "GPS, open sky")
-    right.plot(np.maximum(errors, LEAST_ERROR), "o", markersize=4)
-    right.axvline(step, ymax=0.75, color="black", linewidth=1)
-    right.set(xlabel="photo", ylabel="error (m)", yscale="log", ylim=(0.0007, 6))
-    right.set_yticks([0.001, 0.01, 0.1, 1], ["0.001", "0.01", "0.1", "1"])
-    right.minorticks_off()
+    errors = np.full(len(fixes), np.nan)
+    error_bars = errors.copy()
+    for index, (view, found) in enumerate(zip(views, fixes, strict=True)):
+        if isinstance(found, Fix):
+            errors[index] = np.linalg.norm(found.offset(view.place))
+            error_bars[index] = found.uncertainty
+    right.axhspan(1, 2, color=plots.GREY, alpha=0.5, linewidth=0, label="GPS, open sky")
+    right.plot(error_bars, "_", color=WRONG, markersize=10, mew=2, label="stated ±")
+    right.plot(errors, "o", markersize=4, label="true error")
+    right.axvline(step, ymax=0.65, color="black", linewidth=1)
+    right.set(xlabel="photo", ylabel="metres", ylim=(0, 9))
+    right.legend(loc="upper left", fontsize="small")
     return figure
 
 
@@ -354,21 +523,21 @@ def curves(trials: dict[float, list[Trial]], name: str, step: int) -> Figure:
     groups = list(trials.values())
     step = min(step, len(groups) - 1)
     shown = groups[step][0]
-    verdict = f"fixed, {100 * shown.error:.1f} cm out" if shown.fix else str(shown.fix)
+    found = shown.found
+    verdict = f"accepted, {100 * shown.error:.1f} cm out" if found.accepted else found.reason
     plots.picture(left, shown.view.photo, fill(verdict, 32))
-    found = shown.fix.registration
-    if shown.fix and found.matches is not None:
+    if found.accepted and found.matches is not None:
         plots.points(left, found.matches.source[found.inliers], MARK)
 
     right_matches = []
     fixed = []
     for group in groups:
         right_matches.append(np.mean([trial.right for trial in group]))
-        fixed.append(sum(bool(trial.fix) for trial in group))
+        fixed.append(sum(trial.found.accepted for trial in group))
     middle.plot(right_matches, "o-")
     middle.set(ylabel="right matches (mean)", ylim=(0, None))
     right.bar(range(len(groups)), fixed)
-    right.set(ylabel="photos fixed", yticks=range(len(groups[0]) + 1))
+    right.set(ylabel="photos accepted", yticks=range(len(groups[0]) + 1))
     for ax in (middle, right):
         ax.axvline(step, color="black", linewidth=1)
         ax.set_xticks(range(len(groups)), [f"{value:g}" for value in trials], fontsize="small")

@@ -1,7 +1,5 @@
 """Drawing landmark shapes, and the diagrams that explain their search and their warp."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import isqrt
 from typing import Any

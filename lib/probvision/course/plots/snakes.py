@@ -1,7 +1,5 @@
 """Drawing conics, edges and outlines, and the diagrams that explain them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Drawing particles and tracks over frames, and the diagrams that explain the filter."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke

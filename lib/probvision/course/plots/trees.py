@@ -1,7 +1,5 @@
 """Drawing helpers for trees and their votes. The first class is blue and the second orange."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Callable, Sequence
 from typing import Any

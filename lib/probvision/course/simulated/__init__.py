@@ -1,6 +1,6 @@
 """Simulated data, whose true answer is known, for what real data cannot settle."""
 
-import lazy_loader
+# Each name loads on first use, so a notebook waits only for its own.
+lazy from probvision.course.simulated import ball, finger, flight_trials, flights, plants, specimens
 
-# The names are in __init__.pyi. Each loads on first use, so a notebook waits only for its own.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__all__ = ["ball", "finger", "flight_trials", "flights", "plants", "specimens"]

@@ -1,7 +1,5 @@
 """A clip in which the target keeps its colours but not its pattern."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Image, Samples

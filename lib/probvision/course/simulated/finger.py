@@ -1,7 +1,5 @@
 """A simulated finger: a shape whose valid forms are known, and lie on a curved sheet."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from probvision._support.arrays import Floats, Samples, Seed

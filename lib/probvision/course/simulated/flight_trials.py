@@ -1,16 +1,15 @@
-"""Experiments on localisation: simulated satellite fixes, and photos that get steadily worse."""
-
-from __future__ import annotations
+"""Experiments on localisation: satellite fixes, photos that get steadily worse, and a flight."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from probvision._support.arrays import Floats, Samples
-from probvision.course.simulated.flights import AerialView, Shot, part
+from probvision.course.simulated.flights import AerialView, Shot, part, repeated
 from probvision.geometry.homography import project
-from probvision.localisation import Fix, GeoMap, NoFix, Orb, Tile, locate
+from probvision.localisation import GeoMap, Orb, Registration, Tile, align, metres_from
 
 SIZE = (360, 270)
 SHOTS = [
@@ -20,6 +19,8 @@ SHOTS = [
 ]
 SMALL_ORB = Orb(budget=800)  # enough for photos of that size
 RIGHT_MISS = 3  # a match is right if it is fewer standard deviations from the truth
+SAME_CORNER = 2  # two features are one corner within so many pixels of their level,
+SAME_SCALE = 1.3  # and within this ratio of scales
 
 # Eight satellites, in degrees
 BEARINGS = np.radians([5, 50, 100, 165, 185, 235, 280, 340])
@@ -64,32 +65,28 @@ def satellite_fixes() -> dict[str, Samples]:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """One attempt to locate a simulated photo.
+    """One attempt to place a simulated photo by its keypoints alone.
 
     Parameters
     ----------
     view : AerialView
         The photo, and the truth.
-    fix : Fix or NoFix
-        What `locate` made of it.
+    found : Registration
+        What `align` made of it.
     right : int
         How many of its feature matches were right.
+    error : float
+        Of the photo's centre, in metres, or NaN if it was refused.
     """
 
     view: AerialView
-    fix: Fix | NoFix
+    found: Registration
     right: int
-
-    @property
-    def error(self) -> float:
-        """In metres, or NaN if there was no fix."""
-        if isinstance(self.fix, NoFix):
-            return np.nan
-        return float(np.linalg.norm(self.fix.offset(self.view.place)))
+    error: float
 
 
 def trial(view: AerialView, ground: Tile, geo_map: GeoMap, orb: Orb = SMALL_ORB) -> Trial:
-    """Locate a simulated photo, and mark its matches against the truth.
+    """Align a simulated photo with a map, and mark the result against the truth.
 
     Parameters
     ----------
@@ -106,13 +103,19 @@ def trial(view: AerialView, ground: Tile, geo_map: GeoMap, orb: Orb = SMALL_ORB)
     -------
     Trial
     """
-    fix = locate(view.photo, geo_map, orb=orb)
-    pairs = fix.registration.matches
-    if pairs is None:
-        return Trial(view, fix, right=0)
-    true_places = ground.to_degrees(project(view.homography, pairs.source))
-    misses = np.linalg.norm(geo_map.sheets[0].to_pixels(true_places) - pairs.target, axis=1)
-    return Trial(view, fix, right=int(np.sum(misses < RIGHT_MISS * pairs.noise)))
+    (sheet,) = geo_map.sheets
+    features = orb(view.photo)
+    found = align(features, geo_map.features[0])
+    right = 0
+    if (pairs := found.matches) is not None:
+        true_places = ground.to_degrees(project(view.homography, pairs.source))
+        misses = np.linalg.norm(sheet.to_pixels(true_places) - pairs.target, axis=1)
+        right = int(np.sum(misses < RIGHT_MISS * pairs.noise))
+    error = np.nan
+    if found.accepted:
+        place = sheet.to_degrees(project(found.homography, (features.size - 1) / 2))
+        error = float(np.linalg.norm(metres_from(view.place, place)))
+    return Trial(view, found, right, error)
 
 
 def _three_views(ground: Tile, **settings: Any) -> list[AerialView]:
@@ -123,7 +126,7 @@ def _three_views(ground: Tile, **settings: Any) -> list[AerialView]:
 def worsen(
     ground: Tile, geo_map: GeoMap, name: str, values: list[float]
 ) -> dict[float, list[Trial]]:
-    """Locate three photos at each value of one of a shot's settings.
+    """Align three photos at each value of one of a shot's settings.
 
     Parameters
     ----------
@@ -148,7 +151,7 @@ def worsen(
 
 
 def retune(ground: Tile, geo_map: GeoMap, name: str, values: list[int]) -> dict[float, list[Trial]]:
-    """Locate three poor photos at each value of a setting of the detector or the map.
+    """Align three poor photos at each value of a setting of the detector or the map.
 
     Parameters
     ----------
@@ -179,8 +182,61 @@ def retune(ground: Tile, geo_map: GeoMap, name: str, values: list[int]) -> dict[
     return trials
 
 
-def circuit(count: int) -> list[Shot]:
-    """Plan a flight round an oval on the bundled map, clockwise, climbing and descending.
+def partners(view: AerialView, ground: Tile, geo_map: GeoMap) -> tuple[float, Floats, Floats]:
+    """Compare a photo's features with the map's at the same true places, and with all the others.
+
+    Parameters
+    ----------
+    view : AerialView
+        The photo, at about the map's scale, and the truth.
+    ground : Tile
+        What it is a view of.
+    geo_map : GeoMap
+        With one sheet.
+
+    Returns
+    -------
+    share : float
+        Of the photo's features that have a partner: one of the map's, of like place and scale.
+    to_partner, to_stranger : (N,) arrays
+        For each of those, the least Hamming distance to a partner, and to a feature elsewhere.
+    """
+    features = SMALL_ORB(view.photo)
+    (mapped,) = geo_map.features
+    places = ground.to_degrees(project(view.homography, features.points))
+    points = geo_map.sheets[0].to_pixels(places)
+    to_partner = []
+    to_stranger = []
+    nearby = KDTree(mapped.points).query_ball_point(points, SAME_CORNER * features.scales)
+    for near, scale, descriptor in zip(nearby, features.scales, features.descriptors, strict=True):
+        alike = [
+            index for index in near if 1 / SAME_SCALE < mapped.scales[index] / scale < SAME_SCALE
+        ]
+        if alike:
+            distances = np.bitwise_count(mapped.descriptors ^ descriptor) @ np.ones(len(descriptor))
+            to_partner.append(distances[alike].min())
+            to_stranger.append(np.delete(distances, near).min())
+    return len(to_partner) / len(features), np.array(to_partner), np.array(to_stranger)
+
+
+def with_estate(ground: Tile) -> Tile:
+    """Build 25 copies of one house in the middle of the bundled map.
+
+    Parameters
+    ----------
+    ground : Tile
+        That map.
+
+    Returns
+    -------
+    Tile
+    """
+    house = part(ground, 590, 165, 130, 120)
+    return repeated(ground, house, 390, 410, across=5, down=5)
+
+
+def crossing(count: int) -> list[Shot]:
+    """Plan a flight north-east over that estate, on a gentle curve, in another year than the map's.
 
     Parameters
     ----------
@@ -192,8 +248,9 @@ def circuit(count: int) -> list[Shot]:
     list of Shot
     """
     shots = []
-    for angle in np.linspace(0, 2 * np.pi, count, endpoint=False):
-        centre = (650 + 400 * np.sin(angle), 650 - 340 * np.cos(angle))
-        scale = 1 - 0.3 * np.cos(angle)
-        shots.append(Shot(centre, np.degrees(angle) + 90, scale, tilt=10, size=SIZE))
+    for along in np.linspace(0, 1, count):
+        bulge = np.sin(np.pi * along)
+        centre = (250 + 830 * along - 25 * bulge, 1060 - 650 * along - 25 * bulge)
+        scale = 1.05 + 0.1 * along
+        shots.append(Shot(centre, 38 + 16 * along, scale, tilt=3, size=SIZE, mismatch=1))
     return shots

@@ -1,7 +1,5 @@
 """Simulated drone photos, whose true places are known."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +9,8 @@ from scipy import ndimage, special
 from probvision._support.arrays import Floats, Image, Seed
 from probvision.geometry.homography import project
 from probvision.image import resize_map
-from probvision.localisation import Tile
+from probvision.localisation import Tags, Tile
+from probvision.localisation.tags import FILM_DIAGONAL
 
 PLOT = 40  # the side of a piece of ground that changes, in the photo's pixels
 MIST = 0.8  # its brightness, where white is 1
@@ -29,12 +28,6 @@ LEAN = 0.045  # the height of a roof or a tree, as a share of the camera's
 SHADOW_LENGTH = 2.5  # in metres
 SHADOW_DEPTH = 0.6  # the share of the light that a shadow takes
 REBUILT = 0.03  # the share of the ground
-
-# An orchard
-TREE_GAP = 7  # in metres
-TREE_RADIUS = 2.2  # in metres
-SOIL = 135  # its grey level
-LEAVES = 55  # theirs
 
 
 def part(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
@@ -58,15 +51,19 @@ def part(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
     return Tile(image, tile.to_degrees(outer_corners).ravel(), tile.mercator)
 
 
-def with_orchard(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
-    """Plant a box of a tile with identical trees on a square grid, so that the ground repeats.
+def repeated(tile: Tile, plot: Tile, x: int, y: int, across: int, down: int) -> Tile:
+    """Cover part of a tile with copies of one plot, as in an estate, an orchard or a solar farm.
 
     Parameters
     ----------
     tile : Tile
         The ground, which is not changed.
-    x, y, width, height : int
-        The box, in pixels. Any part beyond the tile's right or bottom edge is left out.
+    plot : Tile
+        What to copy, such as a `part` of the tile.
+    x, y : int
+        The top left pixel of the first copy.
+    across, down : int
+        How many copies. Any part beyond the tile's right or bottom edge is left out.
 
     Returns
     -------
@@ -74,14 +71,10 @@ def with_orchard(tile: Tile, x: int, y: int, width: int, height: int) -> Tile:
         With the same bounds.
     """
     image = tile.image.copy()
-    orchard = image[y : y + height, x : x + width]
-    rows, columns = np.indices(orchard.shape)
-    across, down = tile.pixel_metres
-    east = (columns * across) % TREE_GAP - TREE_GAP / 2
-    south = (rows * down) % TREE_GAP - TREE_GAP / 2
-    cover = special.expit((TREE_RADIUS - np.hypot(east, south)) / across)
-    orchard[:] = np.rint(SOIL + cover * (LEAVES - SOIL))
-    return replace(tile, image=image)
+    copies = np.tile(plot.image, (down, across))
+    covered = image[y : y + len(copies), x : x + copies.shape[1]]
+    covered[:] = copies[: len(covered), : covered.shape[1]]
+    return Tile(image, tile.bounds, tile.mercator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +160,24 @@ class Shot:
         across, down = self.scale * np.sqrt(tile.pixel_metres.prod()) / tile.pixel_metres
         placed = np.array([[across, 0, self.centre[0]], [0, down, self.centre[1]], [0, 0, 1]])
         return placed @ turned @ tilted @ centred
+
+    def tags(self, tile: Tile) -> Tags:
+        """Return the height, heading and focal length that the camera would write in its file.
+
+        Parameters
+        ----------
+        tile : Tile
+            The ground.
+
+        Returns
+        -------
+        Tags
+        """
+        focal_pixels = self.size[0]
+        distance = focal_pixels * self.scale * np.sqrt(tile.pixel_metres.prod())
+        height = distance * np.cos(np.radians(self.tilt))
+        focal_length = focal_pixels * FILM_DIAGONAL / np.hypot(*self.size)
+        return Tags(float(height), self.heading % 360, float(focal_length))
 
     def of(self, tile: Tile, rng: Seed = 0) -> AerialView:
         """Take the photo.

@@ -1,7 +1,5 @@
 """Simulated plants, simulated cameras that trace any skeleton, and marks for a reconstruction."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

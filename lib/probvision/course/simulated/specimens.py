@@ -1,7 +1,5 @@
 """Real landmark shapes, in simulated poses and simulated pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,3 +1,0 @@
-from . import ball, finger, flight_trials, flights, plants, specimens
-
-__all__ = ["ball", "finger", "flight_trials", "flights", "plants", "specimens"]
