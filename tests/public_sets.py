@@ -50,6 +50,14 @@ def wildnav(data: Path) -> list[Tile]:
     return read_tiles(find_set(data, "wildnav/map.csv"), mercator=True)
 
 
+def drone(data: Path) -> tuple[list[Path], Floats, list[Tile]]:
+    """Return the drone's photos in order, their GPS (latitude, longitude), and their map."""
+    table = find_set(data, "drone/gps.csv")
+    rows = np.loadtxt(table, str, delimiter=",", skiprows=1, ndmin=2)
+    files = [table.parent / "photos" / name for name in rows[:, 0]]
+    return files, rows[:, 1:].astype(float), read_tiles(table.parent / "map.csv")
+
+
 def mit_cmu(data: Path) -> list[tuple[Image, Floats]]:
     """Return each MIT+CMU photo with its (faces, 3, 2) eyes and mouth centres."""
     lines = find_set(data, "mit-cmu/ground_truth.txt").read_text().splitlines()

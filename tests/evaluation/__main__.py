@@ -3,7 +3,17 @@
 import sys
 from pathlib import Path
 
-from tests.evaluation import curves, detection, faces, flights, oxford, shapes, skin, tracking
+from tests.evaluation import (
+    curves,
+    detection,
+    drone,
+    faces,
+    flights,
+    oxford,
+    shapes,
+    skin,
+    tracking,
+)
 from tests.results import run
 
 GROUPS = {
@@ -15,6 +25,7 @@ GROUPS = {
     "oxford": oxford.evaluate,
     "cars": detection.cars,
     "flights": flights.evaluate,
+    "drone": drone.evaluate,
     "curves": curves.evaluate,
 }
 

@@ -1,11 +1,11 @@
 """Placing a photo on a map, or saying why that cannot be done.
 
 There are two searches. With keypoints, `features` finds and matches corners, `ransac` fits a
-homography to the matches, and `registration` tests it. In the dense search, `describing` describes
-every pixel, `dense` correlates the photo with the map at the poses in `scope`, and `blocks` polishes
-and scores a pose. `candidates` makes `fixes` of both, `locating` judges them, and `flights` passes
-each fix on to the next photo. `tiles` and `maps` tie pixels to degrees. The tuned numbers are in
-`settings`.
+homography to the matches, and `registration` tests it. In the dense search, `describing` gives each
+pixel its channels, `dense` correlates the photo with the map at the poses in `scope`, and `blocks`
+polishes and scores a pose. `candidates` makes `fixes` of both, `locating` judges them, and
+`flights` passes each fix on to the next photo. `tags` reads a photo's height and heading;
+`map_files`, `tiles` and `maps` tie pixels to degrees. The tuned numbers are in `settings`.
 """
 
 from probvision.localisation.blocks import Blocks

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from probvision._support.compiling import njit
 
 type Singles = NDArray[np.float32]
+type Indices = NDArray[np.intp]
 type Spectra = NDArray[np.complex64]
 
 
@@ -25,7 +26,7 @@ def multiply_and_sum(windows: Spectra, template: Spectra) -> Spectra:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def slide_blocks(photo: Singles, ground: Singles, corners: NDArray[np.intp], side: int) -> Singles:
+def slide_blocks(photo: Singles, ground: Singles, corners: Indices, side: int) -> Singles:
     """Return each block's dot product with the ground at each shift, as (B, down, across).
 
     Both pictures are (H, W, C), and the ground has an equal margin on every side.

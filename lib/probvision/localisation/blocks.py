@@ -13,7 +13,7 @@ from scipy.special import logsumexp, softmax
 from probvision._support.arrays import Floats, Image, Samples
 from probvision.geometry.homography import fit_homography, project
 from probvision.image import as_uint8, resize
-from probvision.localisation._dense import Singles, slide_blocks
+from probvision.localisation._dense import Indices, Singles, slide_blocks
 from probvision.localisation.describing import Pyramid, channels, resizing
 from probvision.localisation.settings import DENSE
 
@@ -36,7 +36,7 @@ class Blocks:
 
     channels: Singles
     to_photo: Floats
-    corners: Floats
+    corners: Indices
     side: int
 
     @classmethod
@@ -117,7 +117,7 @@ class Blocks:
         shifts = _shifts(reach)
         squared_shifts = np.sum(shifts**2, axis=1)
         centres = self.centres
-        correction = np.eye(3)
+        correction: Floats = np.eye(3)
         for deviation in np.geomspace(reach, 1, DENSE.polishing_rounds):
             predicted = project(correction, centres) - centres
             log_priors = (predicted @ shifts.T - squared_shifts / 2) / deviation**2

@@ -6,7 +6,7 @@ photo is turned once for each heading, and the map's levels are described once f
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,7 +18,7 @@ from probvision._support.arrays import Floats, Image, row_blocks
 from probvision._support.threads import share
 from probvision.image import as_uint8, resize
 from probvision.image.resampling import sample_points
-from probvision.localisation._dense import Singles, Spectra, multiply_and_sum
+from probvision.localisation._dense import Indices, Singles, Spectra, multiply_and_sum
 from probvision.localisation.describing import ANGLE_PAIRS, Pyramid, channels, resizing
 from probvision.localisation.settings import DENSE
 from probvision.localisation.tiles import Tile
@@ -28,7 +28,7 @@ REACH = DENSE.coarse_diagonal // 2  # from the template's centre to its edge, in
 WINDOW = 160  # the side of each FFT; the map is cut into overlapping windows of this size
 WINDOW_STEP = WINDOW - 2 * REACH  # the part of each in which the correlation does not wrap round
 WINDOWS_AT_ONCE = 8  # so that their spectra stay in the processor's cache
-HEADINGS = np.arange(0, 360, DENSE.heading_step)
+HEADINGS = np.arange(0, 360, DENSE.heading_step, dtype=float)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,12 @@ class DenseSheet:
     """
 
     tile: Tile
-    pyramid: Pyramid = field(init=False)
     _levels: dict[float, Singles] = field(init=False, default_factory=dict, repr=False)
 
-    def __post_init__(self) -> None:
-        picture = self.tile.image if self.tile.colour is None else self.tile.colour
-        object.__setattr__(self, "pyramid", Pyramid(picture))
+    @cached_property
+    def pyramid(self) -> Pyramid:
+        """The sheet's picture, in colour if it has any, at every size."""
+        return Pyramid(self.tile.image if self.tile.colour is None else self.tile.colour)
 
     @property
     def pixel_metres(self) -> float:
@@ -147,7 +147,7 @@ def templates(photo: Image, headings: ArrayLike) -> Singles:
             cosine, sine = template[pair]
             turned = (cosine + 1j * sine) * turn**multiple
             template[pair] = turned.real, turned.imag
-        stack.append(template / max(np.sum(template**2), 1))
+        stack.append(template / np.sum(template**2).clip(min=1))
     return np.array(stack, np.float32)
 
 
@@ -268,7 +268,7 @@ def _best_headings(level: Singles, spectra: Spectra) -> tuple[Singles, Image]:
     return joined(correlations), joined(best)
 
 
-def _search_windows(windows: Singles, spectra: Spectra, indices: Floats) -> tuple[Singles, Image]:
+def _search_windows(windows: Singles, spectra: Spectra, indices: Indices) -> tuple[Singles, Image]:
     """Correlate some windows with every template, by the convolution theorem."""
     transformed = fft.rfft2(windows[indices[:, 0], indices[:, 1]])
     count, depth, *shape = transformed.shape

@@ -201,7 +201,7 @@ def _brief_pattern(rng: np.random.Generator) -> NDArray[np.complex128]:
     half_lengths = rng.uniform(3, 8, BITS)  # in pixels, so the ends are further apart than the blur
     halves = half_lengths * np.exp(1j * rng.normal(np.pi / 2, 1, BITS))
     ends = np.column_stack([middles - halves, middles + halves])
-    return ends * np.minimum(1, RADIUS / abs(ends))
+    return np.asarray(ends * np.minimum(1, RADIUS / abs(ends)), complex)
 
 
 BRIEF_PATTERN = _brief_pattern(np.random.default_rng(0))

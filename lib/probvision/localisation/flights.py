@@ -76,9 +76,9 @@ def predict(fixes: Sequence[Fix | NoFix]) -> Prior | None:
         index, before = known[-2]
         if turn(before.heading, last.heading) <= DENSE.turn_slack:
             step = (last.place - before.place) / (last_index - index)
-            metres = np.linalg.norm(last.offset(last.place + step))
+            metres = float(np.linalg.norm(last.offset(last.place + step)))
             reach = max(DENSE.step_slack * metres, DENSE.same_place * last.footprint)
             place = last.place + photos_since * step
-            return Prior(place, photos_since * float(reach), last.footprint, last.heading)
+            return Prior(place, photos_since * reach, last.footprint, last.heading)
     nearby = Prior.around(last)
     return Prior(nearby.place, photos_since * nearby.reach, nearby.footprint)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
@@ -52,13 +53,23 @@ class GeoMap:
     features: list[Keypoints]
     accuracy: float = DENSE.map_accuracy
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.accuracy, Real) and 0 <= self.accuracy < np.inf):
+            raise ValueError(f"accuracy must be a number of metres, not {self.accuracy!r}")
+
     @cached_property
     def dense_sheets(self) -> list[DenseSheet]:
         """The sheets, ready for the dense search. They keep what they work out for it."""
         return [DenseSheet(sheet) for sheet in self.sheets]
 
     @classmethod
-    def of(cls, tiles: Tile | Iterable[Tile], *, density: int = 6000) -> Self:
+    def of(
+        cls,
+        tiles: Tile | Iterable[Tile],
+        *,
+        density: int = 6000,
+        accuracy: float = DENSE.map_accuracy,
+    ) -> Self:
         """Join tiles into sheets, and find their features.
 
         Parameters
@@ -67,6 +78,8 @@ class GeoMap:
             Up to 2,000 of them, with 100 megapixels in all. Later ones cover earlier ones.
         density : int
             How many features to keep for each megapixel.
+        accuracy : float
+            The map is rightly placed to within so many metres, 95% of the time.
 
         Returns
         -------
@@ -91,7 +104,7 @@ class GeoMap:
             budget = min(1 + density * sheet.image.size // 10**6, MOST_FEATURES)
             orb = Orb(budget, most_pixels=np.inf)
             features.append(orb(sheet.image))
-        return cls(sheets, features)
+        return cls(sheets, features, accuracy)
 
     @classmethod
     def read(
@@ -101,6 +114,7 @@ class GeoMap:
         *,
         mercator: bool | None = None,
         crs: str | int | None = None,
+        accuracy: float = DENSE.map_accuracy,
     ) -> Self:
         """Read a map from a file, a table of tiles or a folder.
 
@@ -116,6 +130,8 @@ class GeoMap:
         crs : str or int, optional
             The projection of the files' own coordinates, such as "EPSG:32630". It is needed for a
             world file in metres that has no .prj file, and it overrules what a file says.
+        accuracy : float
+            The map is rightly placed to within so many metres, 95% of the time.
 
         Returns
         -------
@@ -125,8 +141,8 @@ class GeoMap:
         if path.is_dir() or path.suffix.lower() in TABLE_SUFFIXES:
             if bounds is not None:
                 raise ValueError(f"{path} gives each tile's bounds, so leave `bounds` out")
-            return cls.of(read_tiles(path, mercator=mercator, crs=crs))
-        return cls.of(read_tile(path, bounds, mercator, crs))
+            return cls.of(read_tiles(path, mercator=mercator, crs=crs), accuracy=accuracy)
+        return cls.of(read_tile(path, bounds, mercator, crs), accuracy=accuracy)
 
 
 def _groups(tiles: list[Tile]) -> Iterator[list[Tile]]:

@@ -168,7 +168,7 @@ def _least_group(best: Registration) -> float:
 
 
 def _merit(found: Registration) -> tuple[bool, int]:
-    return found.accepted, found.agreeing.sum()
+    return found.accepted, int(found.agreeing.sum())
 
 
 def _is_elsewhere(homography: Floats, found: Registration) -> bool:
@@ -176,7 +176,7 @@ def _is_elsewhere(homography: Floats, found: Registration) -> bool:
     here = project(found.homography, found.patches)
     there = project(homography, found.patches)
     least_move = np.linalg.norm(here - there, axis=1).min()
-    return least_move > SETTINGS.rival_distance * np.ptp(here, axis=0).max()
+    return bool(least_move > SETTINGS.rival_distance * np.ptp(here, axis=0).max())
 
 
 def verify(a: Keypoints, b: Keypoints, matches: Pairs, homography: Floats) -> Registration:
@@ -294,7 +294,7 @@ def feature_surprise(pairs: Pairs, homography: Floats) -> tuple[float, Mask]:
     disc_area = np.mean(np.pi * (INLIER_REACH * pairs.noise) ** 2)
     chance = min(disc_area / pairs.area, 1)
     # Any four matches fit perfectly, so they count for nothing.
-    lucky = inliers.sum() - MINIMAL_SAMPLE
+    lucky = int(inliers.sum()) - MINIMAL_SAMPLE
     others = len(pairs) - MINIMAL_SAMPLE
     possible_guesses = comb(len(pairs), MINIMAL_SAMPLE)
     return _binomial_surprise(lucky, others, chance) - np.log10(possible_guesses), inliers

@@ -102,8 +102,6 @@ class RegistrationSettings:
         Nor is one with fewer than this share of the accepted inliers.
     rival_distance : float
         A homography gives another place if it moves every patch by this share of their extent.
-    rival_fix_distance : float
-        A fix on another sheet does if it is this share of the way to the photo's nearest corner.
     rival_agreement : float
         Another place fits nearly as well if it has this share of the best one's agreement.
     """
@@ -156,7 +154,6 @@ class RegistrationSettings:
     least_rival_group: int = 6
     least_rival_share: float = 1 / 8
     rival_distance: float = 0.03
-    rival_fix_distance: float = 0.2
     rival_agreement: float = 0.6
 
 
@@ -249,7 +246,7 @@ class DenseSettings:
     least_gradient: float = 1e-3
     faint_gradient: float = 1
     edge_window: int = 9
-    mean_window: int = 15
+    mean_window: int = 23
     channel_floors: tuple[float, ...] = (0.05, 0.05, 0.05, 0.05, 0.05, 1.5, 1.5, 1.5)
     channel_weights: tuple[float, ...] = (1, 1, 1, 1, 1, 0.9, 0.5, 0.4)
 
@@ -277,18 +274,18 @@ class DenseSettings:
 
     # The closer look
     blocks_along_diagonal: int = 11
-    sharpness: float = 4.5
+    sharpness: float = 6
     medium_reach: int = 5
     fine_reach: int = 3
-    scoring_reach: int = 7
+    scoring_reach: int = 9
     polishing_rounds: int = 6
     least_shift_variance: float = 0.5
     block_noise: float = 1.2
     changed: float = 0.4
 
     # The rule for refusing, and the uncertainty
-    luck: float = 15
-    symmetrical_luck: float = 20
+    luck: float = 16
+    symmetrical_luck: float = 21
     margin: float = 1.5
     unexpected: float = 0.5
     centre_error: float = 1
