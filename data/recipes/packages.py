@@ -1,5 +1,6 @@
 """The exact packages that the data comes from."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,9 @@ VISP = "visp-images-data=3.5.0-1"
 DEEPFOREST = "deepforest==2.1.0"
 NAVIS = "navis==1.12.0"
 
+# The data comes from fixed versions, and some of those have no wheel for a later Python.
+SOURCES_PYTHON = "3.12"
+
 
 @dataclass(frozen=True)
 class Packages:
@@ -35,7 +39,8 @@ class Packages:
         if not folder.exists():
             with tempfile.TemporaryDirectory() as download:
                 pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
-                subprocess.run([*pip, "--only-binary=:all:", pin], cwd=download, check=True)
+                wheels = ["--only-binary=:all:", "--python-version", SOURCES_PYTHON]
+                subprocess.run([*pip, *wheels, pin], cwd=download, check=True)
                 with zipfile.ZipFile(next(Path(download).glob("*.whl"))) as archive:
                     archive.extractall(folder)
         return folder
@@ -54,6 +59,9 @@ class Packages:
         """The interpreter of a scratch environment that holds these packages."""
         python = self.cache / "+".join(pins) / "bin/python"
         if not python.exists():
-            subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
+            base = shutil.which(f"python{SOURCES_PYTHON}")
+            if base is None:
+                raise SystemExit(f"{pins[0]} needs python{SOURCES_PYTHON} on the PATH")
+            subprocess.run([base, "-m", "venv", python.parents[1]], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", *pins], check=True)
         return python

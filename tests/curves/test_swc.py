@@ -71,7 +71,7 @@ def test_a_random_forest_keeps_its_edges_and_round_trips(path, seed):
     write_swc(path, first)
     again = read_swc(path)
     assert again.parents == first.parents
-    assert all(map(np.array_equal, again.curves, first.curves))
+    assert all(map(np.array_equal, again.curves, first.curves, strict=True))
 
 
 def test_a_child_between_points_or_off_its_parent_is_joined_at_the_nearest_place(path):

@@ -28,7 +28,8 @@ def faces(data):
         model = ActiveShapeModel.fit(images[TRAIN], shapes[TRAIN], **options)
         trained = time.perf_counter()
         starts = [model.start([*shape.min(axis=0), *np.ptp(shape, axis=0)]) for shape in truth]
-        after = 100 * errors(list(map(model.search, images[TEST], starts)), truth) / eyes
+        found = list(map(model.search, images[TEST], starts, strict=True))
+        after = 100 * errors(found, truth) / eyes
         yield {
             f"{len(truth)} LFPW faces": name,
             "Start": f"{np.mean(100 * errors(starts, truth) / eyes):.1f}%",

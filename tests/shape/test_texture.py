@@ -27,7 +27,7 @@ def test_a_texture_does_not_depend_on_pose(model):
 
 
 def test_zero_weights_draw_the_mean_of_the_warped_pictures(model):
-    textures = list(map(model.mesh.texture, IMAGES[:100], SHAPES[:100]))
+    textures = list(map(model.mesh.texture, IMAGES[:100], SHAPES[:100], strict=True))
     assert abs(model.render()[model.mesh.inside] - np.mean(textures, axis=0)).max() < 0.501
     drawn = model.render(texture_weights=[0, 1])[model.mesh.inside]
     assert PCA.fit(textures, 2).project(drawn)[1] == pytest.approx(

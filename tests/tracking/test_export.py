@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import tqdm.auto
+import tqdm
 from PIL import Image
 
 from probvision._support import progress
@@ -120,7 +120,7 @@ def test_a_bar_finishes_even_if_the_clip_is_shorter_than_it_says(clip, monkeypat
 
     monkeypatch.setattr(progress, "PATIENCE", -1)
     monkeypatch.setattr(progress, "wanted", lambda: True)
-    monkeypatch.setattr(tqdm.auto, "tqdm", Watched)
+    monkeypatch.setattr(progress, "tqdm", Watched)
     monkeypatch.setattr(export, "read_frames", lambda _: replace(read_frames(clip), expected=25))
     track_file(clip, BOX)
     assert [(bar.n, bar.total) for bar in bars] == [(20, 20)]

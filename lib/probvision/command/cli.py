@@ -1,4 +1,4 @@
-"""The `probvision` command. Each job imports what it needs, so that `--help` is quick."""
+"""The `probvision` command. Its imports are lazy, so that `--help` is quick."""
 
 import argparse
 import io

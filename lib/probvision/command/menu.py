@@ -1,6 +1,6 @@
 """Reports from Jupyter's menu: File, Save and Export Notebook As.
 
-The server imports this module to list its exporters, so the rest is imported only when needed.
+The server imports this module to list its exporters, so the rest is imported lazily.
 """
 
 from collections.abc import Mapping

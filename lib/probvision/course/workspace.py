@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-lazy from probvision._support.files import replacing
+lazy from probvision._support.files import replacing  # It loads NumPy, which `--help` must not.
 
 NOTEBOOKS = "notebooks/[0-9][0-9]_*.ipynb"
 PROJECTS = "notebooks/projects/[0-9]_*.ipynb"

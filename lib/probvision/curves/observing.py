@@ -249,7 +249,7 @@ def fit_alone(stem: Stem, prior: Prior, places: Floats) -> Curve:
     Curve
     """
     vague = replace(prior, offset=stem.length**2, mean=tuple(stem.points.mean(axis=0)))
-    link = Link(start=max(-places.min(), 0))  # so that it exists at every place
+    link = Link(start=max(-float(places.min()), 0))  # so that it exists at every place
     return CurveTrees([stem], [link], vague).posterior([places])[0]
 
 
@@ -330,7 +330,8 @@ def _null_log_likelihood(views: Sequence[View], curve: Floats, prior: Prior) -> 
     """Score the polylines as unrelated 2-D curves, under the same prior converted to pixels."""
     total = 0.0
     for camera, polyline in views:
-        zoom = np.linalg.norm(camera.jacobians(curve), axis=2).mean()  # pixels in a unit of length
+        # Pixels in a unit of length.
+        zoom = float(np.linalg.norm(camera.jacobians(curve), axis=2).mean())
         x, y = camera.project(curve.mean(axis=0))
         in_pixels = replace(
             prior, smoothness=prior.smoothness / zoom, offset=prior.offset * zoom**2, mean=(x, y, 0)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-lazy from scipy.spatial import Delaunay, QhullError
+lazy from scipy.spatial import Delaunay, QhullError  # slow to import
 
 from probvision._support.arrays import Floats, Image, Mask, as_count, as_floats
 from probvision.geometry.outlines import as_points
 from probvision.image import as_uint8
-lazy from probvision.geometry._warp import paint_triangles
+lazy from probvision.geometry._warp import paint_triangles  # numba is slow to import
 
 type Triangles = NDArray[np.intp]  # (T, 3): each row holds the numbers of three landmarks
 

@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+# These are slow to import, and a reader of pictures needs neither.
 lazy import pandas as pd
 lazy from bs4 import UnicodeDammit
 

@@ -10,9 +10,9 @@ from fractions import Fraction
 from functools import cache
 from pathlib import Path
 from threading import Lock
-from typing import Any
 
 import av
+import av.filter
 import av.logging
 import numpy as np
 from av.container import InputContainer
@@ -22,9 +22,6 @@ from probvision._support.arrays import Floats, Image
 
 # Playlists are left out, since they name other files and addresses.
 FORMATS = "mov,avi,matroska,mpegts,mpeg,mpegvideo,ogg,flv,asf,dv,mxf,yuv4mpegpipe,gif"
-# Before version 19, PyAV must be told to accept a title that is not UTF-8.
-PYAV_VERSION = int(av.__version__.split(".")[0])
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if PYAV_VERSION < 19 else {}
 # The default conversion to RGB rounds differently on different processors.
 EXACT = "bilinear+accurate_rnd+bitexact"
 DEEP_RGB = "gbrp16le"  # in planes, since FFmpeg 8 can garble the packed form, rgb48
@@ -61,7 +58,7 @@ def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     """Give a local file and its video stream. If the block cannot decode it, name the file."""
     only = {"protocol_whitelist": "file", "format_whitelist": FORMATS}
     try:
-        container = av.open(f"file:{path}", container_options=only, **ANY_TAGS)
+        container = av.open(f"file:{path}", container_options=only)
     except av.FFmpegError:
         raise ValueError(f"{path} is not a video we can read, or is damaged or cut short") from None
     with container:
@@ -84,7 +81,7 @@ def survey(path: Path) -> tuple[int, float | None, int | None]:
         stated = stream.average_rate or stream.guessed_rate
         rate = float(stated) if stated else None
         count = stream.frames or round((container.duration or 0) / av.time_base * (rate or 0))
-        if kind == MP4 and (entries := _index(stream)):
+        if kind == MP4 and (entries := list(stream.index_entries)):
             if max(entry.pos + entry.size for entry in entries) > path.stat().st_size:
                 raise _missing_part()
             count = sum(not entry.is_discard for entry in entries)
@@ -114,11 +111,6 @@ def _complaints() -> Iterator[list[tuple[int, str, str]]]:
         finally:
             av.logging.set_level(level)
             av.logging.set_skip_repeated(skip_repeated)
-
-
-def _index(stream: av.VideoStream) -> list[Any]:
-    """List the packets that the file's index promises. PyAV 15 cannot tell."""
-    return list(getattr(stream, "index_entries", ()))
 
 
 def _frame_times(container: InputContainer, stream: av.VideoStream) -> list[float]:
@@ -171,7 +163,7 @@ def _whole_frames(container: InputContainer, stream: av.VideoStream) -> Iterator
     """Yield the frames, and raise where FFmpeg would patch one up or pass over some."""
     damage = av.InvalidDataError(0, "some frames cannot be decoded")
     indexed = container.format.name in ("avi", MP4)
-    unread = sum(entry.size > 0 for entry in _index(stream)) if indexed else 0
+    unread = sum(entry.size > 0 for entry in stream.index_entries) if indexed else 0
     stream.codec_context.thread_type = "AUTO"
     for packet in container.demux(stream):
         unread -= packet.size > 0
@@ -198,7 +190,7 @@ def _converter(first: av.VideoFrame, stream: av.VideoStream) -> Callable[[av.Vid
     primaries = stream.codec_context.color_primaries
     high_range = curve in (PQ, HLG)
 
-    # FFmpeg's filters follow a frame's colour tags. PyAV's `reformat` does not before version 18.
+    # One graph of FFmpeg's filters follows the frame's colour tags, and turns it upright.
     graph = av.filter.Graph()
     graph.link_nodes(
         graph.add_buffer(width=width, height=height, format=first.format, time_base=Fraction(1)),
@@ -273,7 +265,6 @@ def _turns(frame: av.VideoFrame) -> list[str]:
     sideways = abs(b) > abs(a)
     across, down = (c, b) if sideways else (a, d)
     needed = {"transpose": sideways, "hflip": across < 0, "vflip": down < 0}
-    needed["copy"] = needed["vflip"]  # which only points backwards, and so misleads old PyAV
     return [name for name in needed if needed[name]]
 
 

@@ -68,7 +68,7 @@ class MomentTable:
         kept = block < len(self.expanded)
         terms = self.expanded[block] if kept else self._expand(self.blocks[block])
         responsibilities, log_densities = normalise_logs((coefficients @ terms).T)
-        return log_densities.sum(), responsibilities.T @ terms.T
+        return float(log_densities.sum()), responsibilities.T @ terms.T
 
     def _coefficients(self, weights: Floats, means: Floats, covariances: Floats) -> Floats:
         """Write each log(weight · density) as a quadratic form in (1, x), one row a component."""

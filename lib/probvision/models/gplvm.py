@@ -6,8 +6,8 @@ from typing import Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.linalg.lapack import dtrtri  # not lazy: `threadpool_limits` sees only a loaded BLAS
 from threadpoolctl import threadpool_limits
-lazy from scipy.linalg.lapack import dtrtri
 lazy from scipy.optimize import minimize
 
 from probvision._support.arrays import Floats, Samples, as_count, as_floats, as_samples, set_fields

@@ -168,7 +168,7 @@ class Roc:
         coin_variance = self.auc * (1 - self.auc)
         inverse = 0.0
         for own, others in [(self.positives, self.negatives), (self.negatives, self.positives)]:
-            scatter = len(own) * placements(own, others).var() + 3 / 4 * 2 / 3
+            scatter = len(own) * float(placements(own, others).var()) + 3 / 4 * 2 / 3
             coin_scatter = (len(own) - 1) * coin_variance + 3 / 4
             inverse += scatter / coin_scatter / len(own)
         return 1 / inverse

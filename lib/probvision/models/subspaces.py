@@ -355,7 +355,7 @@ class PPCA(Subspace):
         """
         pca = PCA.fit(x, as_count(k, "k"))
         dimension = len(pca.mean)
-        discarded = (pca.total_variance - pca.variances.sum()) / max(dimension - k, 1)
+        discarded = float(pca.total_variance - pca.variances.sum()) / max(dimension - k, 1)
         noise = max(discarded, LEAST_VARIANCE * pca.total_variance / dimension)
         lengths = np.sqrt(np.maximum(pca.variances - noise, 0))
         return cls(pca.mean, pca.components.T * lengths, noise)

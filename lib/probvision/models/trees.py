@@ -37,7 +37,8 @@ def gini(counts: ArrayLike) -> Floats:
     >>> gini([[8, 0], [6, 2], [4, 4]]).tolist()
     [0.0, 0.375, 0.5]
     """
-    shares = np.asarray(counts) / np.sum(counts, axis=-1, keepdims=True)
+    counts = np.asarray(counts)
+    shares = counts / counts.sum(axis=-1, keepdims=True)
     return 1 - (shares**2).sum(axis=-1)
 
 

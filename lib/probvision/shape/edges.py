@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+# These are slow to import, and not every use of `shape` needs them.
 lazy from scipy.ndimage import gaussian_filter, label
 lazy from scipy.spatial import cKDTree
 
@@ -201,7 +203,7 @@ def chamfer(mask: ArrayLike, template: ArrayLike) -> Floats:
     mask = _as_mask(mask)
     offsets = np.rint(as_points(template, "template")).astype(int)
     height, width = mask.shape
-    margin = abs(offsets).max()
+    margin = int(abs(offsets).max())
     if margin > max(height, width):
         raise ValueError("template reaches further from its origin than the picture is long")
 

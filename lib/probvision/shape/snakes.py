@@ -298,7 +298,7 @@ def trace(image: Image, start: ArrayLike) -> Floats:
 def _copy_around(image: Image, outline: Floats, most_span: int) -> tuple[Image, Floats, Floats]:
     """Return a small grey copy round an outline, where a point p lies at (p - origin) * scale."""
     image_size = np.array([image.shape[1], image.shape[0]])
-    span = np.ptp(outline, axis=0).max()
+    span = float(np.ptp(outline, axis=0).max())
     margin = max(_TRACE.margin * span, _TRACE.least_margin)
     first = np.clip(outline.min(axis=0) - margin, 0, image_size - 1).astype(int)
     beyond = np.clip(outline.max(axis=0) + margin + 1, first + 1, image_size).astype(int)

@@ -181,7 +181,7 @@ class ShapeTextureModel(Saveable):
         width, height = np.rint(reference.max(axis=0) + MARGIN * size).astype(int).tolist()
         mesh = Mesh(reference, triangulate(reference), (width, height))
 
-        textures = np.array(list(map(mesh.texture, pictures, shapes)))
+        textures = np.array(list(map(mesh.texture, pictures, shapes, strict=True)))
         shape_model = PPCA.fit(on_canvas.reshape(len(shapes), -1), shape_modes)
         texture_model = PPCA.fit(textures, texture_modes)
         return cls(mesh, shape_model, texture_model)

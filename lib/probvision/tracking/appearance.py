@@ -384,5 +384,5 @@ def _median(positions: Samples) -> Floats:
 def _blend(histogram: Floats, bins: Bins, weights: Floats, rate: float) -> Floats:
     """Replace a share of a histogram by that of some weighted pixels."""
     blended = np.float32(1 - rate) * histogram
-    np.add.at(blended, bins, np.float32(rate) * weights / max(weights.sum(), 1))
+    np.add.at(blended, bins, np.float32(rate) * weights / max(float(weights.sum()), 1))
     return blended

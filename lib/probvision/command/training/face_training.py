@@ -76,7 +76,7 @@ def face_windows(data: Path) -> Image:
     lfpw_images, lfpw_shapes = public_sets.lfpw(data)
     images = [*lfpw_images, *datasets.faces().images[::ORL_STRIDE]]
     shapes = [*lfpw_shapes, *datasets.face_landmarks()[::ORL_STRIDE]]
-    framed = list(map(datasets.face_picture, images, shapes))
+    framed = list(map(datasets.face_picture, images, shapes, strict=True))
     crops = public_sets.face_crops(data)
     # The framed faces are fewer and exactly upright, so they get more copies and more turning.
     crop_copies = jittered(crops, SIZE, copies=5, turn=4, rng=rng)

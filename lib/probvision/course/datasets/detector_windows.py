@@ -64,7 +64,7 @@ def _face_windows() -> tuple[Image, NDArray[Any]]:
     modern = faces()
     old = portraits()
     shapes = face_landmarks()
-    pictures = list(map(face_picture, modern.images, shapes))
+    pictures = list(map(face_picture, modern.images, shapes, strict=True))
     mean_shape = shapes.mean(axis=0)  # The portraits are already aligned with it.
     pictures += [face_picture(image, mean_shape) for image in old.images]
     person = np.concatenate([modern.person, old.person + modern.person.max() + 1])

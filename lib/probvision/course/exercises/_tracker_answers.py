@@ -77,7 +77,7 @@ def kmeans_plus_plus(x: Floats, k: int, rng: Generator) -> Floats:
 def run_em(x: Floats, centres: Floats, prior_scatter: Floats, steps: int) -> Mixture:
     """Return the mixture (weights, means, covariances) that the last of `steps` M steps gives."""
     squared_distances = np.sum((x[:, None] - centres) ** 2, axis=2)
-    responsibilities = np.eye(len(centres))[squared_distances.argmin(axis=1)]
+    responsibilities: Floats = np.eye(len(centres))[squared_distances.argmin(axis=1)]
     for _ in range(steps):
         fits = [fit_gaussian(x, column, prior_scatter) for column in responsibilities.T]
         means = np.array([mean for mean, _ in fits])

@@ -154,7 +154,8 @@ def restarts(rng: Generator) -> list[Case]:
     prior_scatter = _covariance(rng, 2)
 
     def fit(centres: Floats) -> float:
-        return right.mixture_posterior(x, right.run_em(x, centres, prior_scatter, 3))[0].sum()
+        mixture = right.run_em(x, centres, prior_scatter, 3)
+        return float(right.mixture_posterior(x, mixture)[0].sum())
 
     worst, third, second, best = sorted(x[:16].reshape(4, 4, 2), key=fit)
     return [(x, [second, worst, best, third], prior_scatter, 3)]

@@ -27,7 +27,7 @@ def _t_step(x: Floats, r: Floats, mean: float, scale: float, dof: float) -> tupl
 def _over_trust(x: Floats, r: Floats, mean: float, scale: float, dof: float) -> tuple[float, float]:
     trust = (dof + 1) / (dof + (x - mean) ** 2 / scale)
     mean, scale = _t_step(x, r, mean, scale, dof)
-    return mean, scale * r.sum() / (r @ trust)
+    return mean, float(scale * r.sum() / (r @ trust))
 
 
 def _gp(h: Floats, y: Floats, new: float, noise: float) -> tuple[float, float]:

@@ -122,7 +122,7 @@ def _first_fault(
             complaint = "The result does not have the form that the stage asks for."
         if complaint:
             return f"not right yet. {complaint}"
-        if any(map(_is_changed_array, case, arguments)):
+        if any(map(_is_changed_array, case, arguments, strict=True)):
             return CHANGED_ARGUMENT
     return PASSED
 

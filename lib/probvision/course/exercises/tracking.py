@@ -30,7 +30,7 @@ def _fall(particles: Samples, gravity: float, floor: float, turn: float = -1) ->
 
 
 def _settled(q: float, r: float) -> float:
-    return np.roots([1, q, -q * r]).max()
+    return float(np.roots([1, q, -q * r]).real.max())
 
 
 EXERCISES = {

@@ -46,7 +46,7 @@ def open_scene(scene_file: Path | None, save_to: str | Path | None) -> Figure:
     curves = trees.reconstruct()
     points = np.vstack([curve.points for curve in curves])
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    reach = 0.55 * np.ptp(points, axis=0).max()  # half the longest side, and a margin
+    reach = 0.55 * float(np.ptp(points, axis=0).max())  # half the longest side, and a margin
     for ax, degrees in zip(axes, (0, 90), strict=True):
         bands(ax, curves, degrees)
         frame(ax, centre, reach, degrees)

@@ -194,7 +194,8 @@ def density(ax: Axes, model: Density, span: ArrayLike, weight: float = 1, **styl
     **style
         Passed to matplotlib.
     """
-    x = np.linspace(np.min(span), np.max(span), 400)
+    span = np.asarray(span)
+    x = np.linspace(span.min(), span.max(), 400)
     ax.plot(x, weight * np.exp(model.log_pdf(x)), **style)
 
 

@@ -80,7 +80,7 @@ def cameras_around(skeleton: Skeleton, count: int = 4, zoom: float = 2) -> list[
     """
     points = np.vstack(skeleton.curves)
     middle = points.mean(axis=0)
-    distance = 4 * np.ptp(points, axis=0).max()
+    distance = 4 * float(np.ptp(points, axis=0).max())
     azimuths = np.pi * np.arange(count) / count + 0.3  # radians; so that none looks along an axis
     elevations = np.resize([0.15, 0.45], count)
     directions = np.column_stack([np.cos(azimuths), np.sin(azimuths), np.tan(elevations)])
