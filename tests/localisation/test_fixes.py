@@ -7,7 +7,7 @@ import pytest
 from probvision.course import datasets
 from probvision.course.datasets import places
 from probvision.course.simulated import flights
-from probvision.localisation import GeoMap, Tile, locate, save_geojson
+from probvision.localisation import Fix, GeoMap, Tile, locate, save_geojson
 
 GROUND = flights.part(places.las_vegas(), 0, 0, 900, 700)
 NORTH, WEST, DEGREES = 36.1423377, -115.2338076, 2.7e-6  # from the GeoTIFF's tags
@@ -17,7 +17,7 @@ CROP_CENTRE = np.array([NORTH - 320 * DEGREES, WEST + 460 * DEGREES])
 
 @pytest.fixture(scope="module")
 def geo_map():
-    return GeoMap.of(GROUND)
+    return GeoMap.of(GROUND, accuracy=0)
 
 
 def error(fix, place):
@@ -44,14 +44,23 @@ def test_a_tilted_photo_s_centre_is_not_the_mean_of_its_corners(geo_map):
     assert fix.heading == pytest.approx(250, abs=0.2)
 
 
-def test_the_region_is_of_about_the_right_size(geo_map):
+def test_the_registration_s_own_covariance_is_of_about_the_right_size(geo_map):
     squares = []
     for seed in range(20):
         view = flights.random_shot(GROUND, seed, (320, 240)).of(GROUND, seed)
-        fix = locate(view.photo, geo_map)
+        found = locate(view.photo, geo_map).registration
+        fix = Fix.of(found, geo_map.sheets[0], np.array([320, 240]), "keypoints", 0)
         offset = fix.offset(view.place)
         squares.append(offset @ np.linalg.solve(fix.covariance, offset))
     assert 0.4 < np.mean(squares) < 4  # 2 for an exact normal
+
+
+def test_no_fix_claims_more_than_the_map_can_support(geo_map):
+    assert locate(CROP, geo_map).uncertainty == pytest.approx(0.27, abs=0.01)  # one pixel
+    assert locate(CROP, GeoMap.of(GROUND)).uncertainty == pytest.approx(5, abs=0.02)
+    assert locate(CROP, replace(geo_map, accuracy=12)).uncertainty == pytest.approx(12, abs=0.02)
+    with pytest.raises(ValueError, match="accuracy"):
+        replace(geo_map, accuracy=-1)
 
 
 def test_the_region_is_an_ellipse_in_metres_east_and_north(geo_map):
@@ -76,30 +85,31 @@ def test_two_sheets_are_rivals_only_if_they_disagree(geo_map):
     assert "two different places" in locate(CROP, twins).reason
 
 
-def test_a_place_that_fits_much_less_well_is_no_rival(geo_map, monkeypatch):
-    strong = locate(CROP, geo_map).registration
-    weak = replace(strong, agreeing=strong.agreeing & (np.arange(len(strong.agreeing)) % 2 == 0))
-    attempts = iter([weak, strong])
-    monkeypatch.setattr("probvision.localisation.fixes.align", lambda *_, rng: next(attempts))
-    (sheet,) = geo_map.sheets
-    twins = GeoMap([Tile(sheet.image, sheet.bounds + 0.5), sheet], 2 * geo_map.features)
-    assert error(locate(CROP, twins), CROP_CENTRE) < 0.05
+def test_a_place_that_fits_much_less_well_is_no_rival():
+    half_rebuilt = GROUND.image.copy()
+    half_rebuilt[:, 460:] = half_rebuilt[::-1, 460:]
+    twins = GeoMap.of([Tile(half_rebuilt, GROUND.bounds + 0.01), GROUND])
+    fix = locate(CROP, twins)
+    assert error(fix, CROP_CENTRE) < 0.05
+    assert 0.2 < fix.runner_up / fix.score < 0.6
 
 
 def test_a_photo_whose_corners_are_beyond_the_horizon_is_refused(geo_map, monkeypatch):
-    found = locate(CROP, geo_map).registration
-    leaning = found.homography @ [[1, 0, 0], [0, 1, 0], [0, -1 / 200, 1]]
+    fix = locate(CROP, geo_map)
+    leaning = fix.registration.homography @ [[1, 0, 0], [0, 1, 0], [0, -1 / 200, 1]]
+    found = replace(fix.registration, homography=leaning)
+    candidate = Fix.of(found, fix.sheet, np.array([320, 240]), "keypoints", fix.score)
     monkeypatch.setattr(
-        "probvision.localisation.fixes.align", lambda *_, rng: replace(found, homography=leaning)
+        "probvision.localisation.locating.keypoint_candidates", lambda *_: [candidate]
     )
     assert "horizon" in locate(CROP, geo_map).reason
 
 
-def test_the_covariance_turns_from_rows_southwards_to_metres_northwards(geo_map, monkeypatch):
+def test_the_covariance_turns_from_rows_southwards_to_metres_northwards(geo_map):
     found = replace(locate(CROP, geo_map).registration, covariance=np.array([[9, 2], [2, 1]]))
-    monkeypatch.setattr("probvision.localisation.fixes.align", lambda *_, rng: found)
+    fix = Fix.of(found, geo_map.sheets[0], np.array([320, 240]), "keypoints", 0)
     expected = np.array([[9, -2], [-2, 1]]) * 0.243 * 0.2996  # a pixel's area
-    assert locate(CROP, geo_map).covariance == pytest.approx(expected, rel=0.01)
+    assert fix.covariance == pytest.approx(expected, rel=0.01)
 
 
 def test_the_right_one_of_two_distant_tiles_is_chosen():

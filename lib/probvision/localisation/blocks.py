@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from probvision._support.arrays import Floats, Image, Samples
 from probvision.geometry.homography import fit_homography, project
@@ -149,12 +149,12 @@ class Blocks:
         (B,) array
             In nats. Their sum is the pose's score.
         """
-        log_likelihoods = self.log_likelihoods(ground, homography, DENSE.scoring_reach)
+        likelihoods = np.exp(self.log_likelihoods(ground, homography, DENSE.scoring_reach))
         squared_shifts = np.sum(_shifts(DENSE.scoring_reach) ** 2, axis=1)
         in_place = softmax(-squared_shifts / (2 * DENSE.block_noise**2))
-        here = logsumexp(log_likelihoods, b=in_place, axis=1)
-        anywhere = logsumexp(log_likelihoods, b=1 / len(in_place), axis=1)
-        return np.log(DENSE.changed + (1 - DENSE.changed) * np.exp(here - anywhere))
+        here = likelihoods @ in_place
+        anywhere = likelihoods.mean(axis=1)
+        return np.log(DENSE.changed + (1 - DENSE.changed) * here / anywhere)
 
 
 def _shifts(reach: int) -> Floats:

@@ -60,7 +60,11 @@ class Photo:
 
 
 def dense_candidates(
-    photo: Photo, sheets: Sequence[DenseSheet], scope: Scope, prior: Prior | None = None
+    photo: Photo,
+    sheets: Sequence[DenseSheet],
+    scope: Scope,
+    prior: Prior | None = None,
+    count: int = DENSE.candidates,
 ) -> list[Fix]:
     """Search every position of a map, and take a closer look at the best few peaks.
 
@@ -74,6 +78,8 @@ def dense_candidates(
         At which footprints and headings.
     prior : Prior, optional
         The best peaks within its reach are looked at too, however many others beat them.
+    count : int
+        How many peaks to look at.
 
     Returns
     -------
@@ -91,7 +97,7 @@ def dense_candidates(
             proposals.append((sheet, peak))
             if prior is not None and prior.reaches(_place(photo, sheet, peak)):
                 expected.append((sheet, peak))
-    chosen = _shortlist(photo, proposals)
+    chosen = _shortlist(photo, proposals)[:count]
     chosen += [proposal for proposal in _shortlist(photo, expected) if proposal not in chosen]
     return _examine_all(photo, chosen)
 

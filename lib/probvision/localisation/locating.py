@@ -188,7 +188,7 @@ def _against_mirror_image(fix: Fix, photo: Photo, geo_map: GeoMap, scope: Scope)
     sheets = geo_map.dense_sheets
     mirror_image = Photo(np.ascontiguousarray(photo.small[:, ::-1]))
     alike = replace(Scope.of(sheets, fix.footprint), headings=scope.headings)
-    decoys = dense_candidates(mirror_image, sheets, alike)
+    decoys = dense_candidates(mirror_image, sheets, alike, count=DENSE.decoys)
     runner_up = max([fix.runner_up] + [decoy.score for decoy in decoys])
     if fix.score > DENSE.margin * runner_up:
         return replace(fix, runner_up=runner_up)

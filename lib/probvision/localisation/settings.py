@@ -202,8 +202,8 @@ class DenseSettings:
         A heading narrows the search to within so many degrees of it, or of its quarter turns.
     peak_window : int
         A peak is the best of a square of this side, in samples.
-    candidates : int
-        How many peaks get a closer look.
+    candidates, decoys : int
+        How many peaks get a closer look: of the photo, and of its mirror image.
     least_rival_correlation : float
         A peak with a smaller share of the best correlation does not.
     least_twin_correlation : float
@@ -268,6 +268,7 @@ class DenseSettings:
     heading_slack: float = 13
     peak_window: int = 5
     candidates: int = 6
+    decoys: int = 2
     least_rival_correlation: float = 0.5
     least_twin_correlation: float = 0.35
     same_place: float = 0.05
@@ -284,8 +285,8 @@ class DenseSettings:
     changed: float = 0.4
 
     # The rule for refusing, and the uncertainty
-    luck: float = 16
-    symmetrical_luck: float = 21
+    luck: float = 18
+    symmetrical_luck: float = 22
     margin: float = 1.5
     unexpected: float = 0.5
     centre_error: float = 1
