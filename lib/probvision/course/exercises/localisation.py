@@ -63,11 +63,6 @@ def _runner_up(scores: Floats, radius: float, norm: float = 2) -> float:
     return scores[distances > radius].max()
 
 
-def _footprint(height: float, focal_length: float, size: tuple[int, int]) -> float:
-    ground_diagonal = height * np.hypot(36, 24) / focal_length
-    return ground_diagonal * size[0] / np.hypot(*size)
-
-
 EXERCISES = {
     "mapped_centre": Exercise(
         _centre,
@@ -116,18 +111,6 @@ EXERCISES = {
             "Leave out a disc, not a square.": partial(_runner_up, norm=np.inf),
             "Scores can be negative, so setting the disc to 0 does not leave it out.": (
                 lambda *case: max(_runner_up(*case), 0)
-            ),
-        },
-    ),
-    "footprint_width": Exercise(
-        _footprint,
-        [(100.0, 24.0, (4000, 3000)), (60.0, 28.0, (900, 1600))],
-        {
-            "Only a 3:2 photo is 36 mm wide on film. It is the diagonals that agree.": (
-                lambda height, focal_length, _size: height * 36 / focal_length
-            ),
-            "That is the diagonal on the ground. The width is a share of it.": (
-                lambda height, focal_length, _size: _footprint(height, focal_length, (1, 0))
             ),
         },
     ),

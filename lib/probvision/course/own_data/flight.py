@@ -26,6 +26,7 @@ from probvision.localisation import (
 
 SHOWN = 6  # the most of the reader's sheets to draw
 MOST_OUTLINES = 8  # on one sheet; more would hide the map
+ANSWERS = {"yes": True, "true": True, "no": False, "false": None, "none": None, "": None}
 EXAMPLE = flights.Shot((420, 800), heading=120, tilt=5, mismatch=1)
 
 
@@ -33,7 +34,7 @@ def open_photos(
     photo: Path | None,
     map_file: Path | None,
     bounds: ArrayLike,
-    mercator: bool,
+    mercator: str | bool | None,
     save_to: str | None,
     crs: str | None = None,
 ) -> Figure:
@@ -47,8 +48,9 @@ def open_photos(
         Anything that `GeoMap.read` reads. By default, the course's map.
     bounds : (north, west, south, east)
         That picture's edges in degrees, or four zeros if the map gives its own.
-    mercator : bool
-        True says that the map is in Web Mercator. False leaves that to be worked out.
+    mercator : str, bool or None
+        Whether the map is in Web Mercator: "yes" or True, or "no". None leaves that to be worked
+        out. So does False, which is a box that nobody ticked, and not an answer.
     save_to : str, optional
         A .geojson file in which to write the fixes.
     crs : str, optional
@@ -65,9 +67,7 @@ def open_photos(
     if save_to and Path(save_to).suffix.lower() not in (".geojson", ".json"):
         raise ValueError(f"save_to must end in .geojson or .json, unlike {save_to}")
     edges = bounds if np.any(bounds) else None
-    geo_map = GeoMap.read(
-        map_file or places.MAP_TABLE, edges, mercator=mercator or None, crs=crs or None
-    )
+    geo_map = _read_map(map_file or places.MAP_TABLE, edges, mercator, crs or None)
     if photo is not None and map_file is None:
         print("No map_file is chosen, so this is the course's map, of part of Las Vegas.")
 
@@ -87,6 +87,20 @@ def open_photos(
     elif save_to:
         print("No photo was placed, so nothing was written.")
     return _draw(geo_map, placed)
+
+
+def _read_map(
+    path: Path, bounds: ArrayLike | None, mercator: str | bool | None, crs: str | None
+) -> GeoMap:
+    """Read a map. If it must be asked whether that is in Mercator, ask in the form's words."""
+    answer = str(mercator).strip().lower()
+    if answer not in ANSWERS:
+        raise ValueError(f'mercator must be "yes", "no" or None, not {mercator!r}.')
+    try:
+        return GeoMap.read(path, bounds, mercator=ANSWERS[answer], crs=crs)
+    except ValueError as error:
+        message = str(error).replace("mercator=True", 'mercator="yes"')
+        raise ValueError(message.replace("mercator=False", 'mercator="no"')) from None
 
 
 def _example() -> tuple[Iterable[Image], dict[str, Tags]]:
@@ -117,9 +131,8 @@ def _summarise(placed: list[tuple[Fix, Tags]], count: int) -> None:
     print(f"{len(placed)} of {count} photos were placed.")
     gaps = [np.linalg.norm(found.offset(tags.gps)) for found, tags in placed if tags.gps]
     if gaps:
-        print(
-            f"From their GPS tags: {np.median(gaps):,.0f} m in the median, {max(gaps):,.0f} m at most."
-        )
+        median = np.median(gaps)
+        print(f"From their GPS tags: {median:,.0f} m in the median, {max(gaps):,.0f} m at most.")
 
 
 def _draw(geo_map: GeoMap, placed: list[tuple[Fix, Tags]]) -> Figure:

@@ -11,6 +11,7 @@ from probvision.course.pickers.fields import (
     Number,
     Numbers,
     Text,
+    YesOrNo,
 )
 
 __all__ = [
@@ -24,5 +25,6 @@ __all__ = [
     "Number",
     "Numbers",
     "Text",
+    "YesOrNo",
     "choose",
 ]

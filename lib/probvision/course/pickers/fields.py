@@ -26,6 +26,7 @@ MOST_OPTIONS = 2000  # columns or classes in a list
 
 TABLES = {".csv", ".tsv", ".txt", ".xlsx"}
 VIDEOS = {".avi", ".gif", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv"}
+MAPS = PICTURES | {".jp2"}
 LANDMARKS = {".asf", ".fcsv", ".json", ".pts", ".tps"} | TABLES
 # What to list for each kind of `File`: files with some suffixes, and folders of files with others.
 KINDS: dict[str, tuple[set[str], set[str]]] = {
@@ -35,7 +36,7 @@ KINDS: dict[str, tuple[set[str], set[str]]] = {
     "clip": (VIDEOS, PICTURES),
     "table": (TABLES, set()),
     "landmarks": (LANDMARKS, LANDMARKS),
-    "map": (PICTURES | TABLES, set()),
+    "map": (MAPS | TABLES, MAPS),
     "scene": ({".json"}, set()),
 }
 
@@ -294,6 +295,25 @@ class Flag(Field):
     value : bool
         Whether it is ticked.
     """
+
+
+@dataclass
+class YesOrNo(Field):
+    """A question that may be left open, with a list of its answers.
+
+    Parameters
+    ----------
+    value : str, bool or None
+        "yes" or True, or "no". Anything else is shown as left open.
+    blank : str
+        What the list calls leaving it open.
+    """
+
+    blank: str
+
+    def _options(self, fields: Fields) -> dict[str, Any]:
+        answer = "yes" if self.value is True else self.value
+        return {"options": ["yes", "no"], "blank": self.blank, "value": answer}
 
 
 @dataclass

@@ -143,6 +143,8 @@ const CONTROLS = {
     return row(input);
   },
 
+  YesOrNo: (control, set) => list(control, control.blank, (value) => set(value || null)),
+
   Text({ name, value, hint: placeholder }, set) {
     const input = element("input", { type: "text", value: value ?? "", placeholder, ariaLabel: name });
     input.onchange = () => set(input.value || null);

@@ -36,6 +36,7 @@ MARK = "C6"
 TICK = 7  # the length of a feature's tick, in pixels of its level
 RING_VIEW = 5  # pixels shown on each side of a corner, with its ring
 PAIRS_SHOWN = 24
+HIGHEST_SCORE = 230  # in nats, at the top of a chart of candidates
 BRIGHTEST = 0.45  # the correlation at the top of the colour map
 
 
@@ -302,11 +303,33 @@ def fix(ax: Axes, sheet: Tile, found: Fix | NoFix, color: str = MARK) -> None:
     """
     if isinstance(found, NoFix):
         return
-    corners = sheet.to_pixels(found.outline)
+    _outline(ax, sheet.to_pixels(found.outline), color)
+    ax.plot(*sheet.to_pixels(found.place), "o", color=color, scalex=False, scaley=False)
+
+
+def true_outline(ax: Axes, sheet: Tile, ground: Tile, view: AerialView) -> None:
+    """Draw where a simulated photo really lies, with its top edge thick.
+
+    Parameters
+    ----------
+    ax : Axes
+        Showing the sheet's picture.
+    sheet : Tile
+        The map.
+    ground : Tile
+        What the photo is a view of.
+    view : AerialView
+        The photo, and the truth.
+    """
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * view.photo.shape[::-1] - 0.5
+    places = ground.to_degrees(project(view.homography, corners))
+    _outline(ax, sheet.to_pixels(places), MARK)
+
+
+def _outline(ax: Axes, corners: Samples, color: str) -> None:
     style: dict[str, Any] = {"color": color, "scalex": False, "scaley": False}
     ax.plot(*corners[[0, 1, 2, 3, 0]].T, linewidth=1.2, **style)
     ax.plot(*corners[:2].T, linewidth=4, **style)
-    ax.plot(*sheet.to_pixels([found.latitude, found.longitude]), "o", **style)
 
 
 def pose_diagram() -> Figure:
@@ -451,6 +474,8 @@ def contest(ax: Axes, candidates: list[Fix], verdict: Fix | NoFix) -> None:
     ax.axhline(DENSE.margin * verdict.runner_up, color="black", label="needed")
     ax.axhline(DENSE.luck, color="black", linestyle=":", label="luck")
     ax.set(title="fixed" if verdict else "refused", xlabel="candidate")
+    ax.set(ylabel="score (nats)", ylim=(0, HIGHEST_SCORE))
+    ax.legend(loc="upper center", ncols=2, fontsize="small")
     ax.set(xlim=(0.3, DENSE.candidates + 0.7), xticks=range(1, DENSE.candidates + 1))
 
 
