@@ -27,9 +27,9 @@ def test_windowed_ffts_give_the_plain_correlation():
 
 
 def test_turning_the_channels_is_describing_the_turned_photo():
-    photo = datasets.photo("cat")[:200, :260]
+    photo = datasets.photo("cat")[100:167, 150:240]  # the size to which it would be reduced
     upright = templates(photo, [20])
-    assert abs(templates(np.rot90(photo), [110]) - upright).max() < 0.02 * upright.max()
+    assert abs(templates(np.rot90(photo), [110]) - upright).max() < 1e-3 * upright.max()
 
 
 @settings(max_examples=10, derandomize=True, deadline=None)
