@@ -3,10 +3,12 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import PIL.Image
 import pytest
 from scipy import ndimage
 
 from probvision.course.datasets import places
+from probvision.course.own_data.flight import open_photos
 from probvision.course.simulated import flight_trials, flights
 from probvision.geometry.homography import project
 from probvision.localisation import GeoMap, Orb, align, metres_from
@@ -80,3 +82,33 @@ def test_lost_satellites_spread_the_fixes_and_false_ranges_only_move_them():
     assert fixes["spoofing"] == pytest.approx(clear + np.array([14, 18]))
     assert fixes["multipath"].std(axis=0) == pytest.approx(clear.std(axis=0))
     assert np.hypot(*fixes["multipath"].mean(axis=0)) > 5
+
+
+def test_features_have_near_partners_only_in_the_map_s_own_year():
+    tile = flights.part(GROUND, 100, 500, 640, 600)
+    geo_map = GeoMap.of(tile)
+    nearer = []
+    for mismatch in (0, 1):
+        view = flights.Shot((320, 300), 120, size=(360, 270), mismatch=mismatch).of(tile)
+        _, to_partner, to_stranger = flight_trials.partners(view, tile, geo_map)
+        nearer.append(np.mean(to_partner < to_stranger))
+    assert nearer[0] > 0.7
+    assert nearer[1] < 0.2
+
+
+@pytest.mark.parametrize("mercator", [None, False, "false"])
+def test_a_map_whose_projection_is_unclear_is_asked_about_in_the_form_s_words(tmp_path, mercator):
+    PIL.Image.fromarray(GROUND.image[:400, :400]).save(tmp_path / "map.bmp")
+    wide_bounds = (61, 10, 60, 12.03)
+    with pytest.raises(ValueError, match=r'mercator="yes" if .* mercator="no" if'):
+        open_photos(tmp_path / "map.bmp", tmp_path / "map.bmp", wide_bounds, mercator, None)
+
+
+def test_the_reader_s_answer_about_mercator_places_the_photo(tmp_path, capsys):
+    PIL.Image.fromarray(GROUND.image[:400, :400]).save(tmp_path / "map.bmp")
+    PIL.Image.fromarray(GROUND.image[50:350, 50:350]).save(tmp_path / "photo.bmp")
+    halfway = np.degrees(np.arctan(np.sinh(np.arcsinh(np.tan(np.radians([61, 60]))).mean())))
+    for answer, expected in [("no", 60.5), ("Yes", halfway), (True, halfway)]:
+        open_photos(tmp_path / "photo.bmp", tmp_path / "map.bmp", (61, 10, 60, 12.03), answer, None)
+        latitude = float(capsys.readouterr().out.split()[1].rstrip(","))
+        assert latitude == pytest.approx(expected, abs=5e-4)
