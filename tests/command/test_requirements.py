@@ -9,7 +9,6 @@ from packaging.requirements import Requirement
 from tests.notebook_tools import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
-CONDA_NAMES = {"matplotlib-base": "matplotlib"}  # conda's `matplotlib` adds Qt.
 PLATFORMS = [
     ("linux", "x86_64"),
     ("linux", "aarch64"),
@@ -23,18 +22,12 @@ def applying(lines, environment):
     return [each for each in requirements if not each.marker or each.marker.evaluate(environment)]
 
 
-def test_conda_installs_the_project_s_dependencies():
+def test_conda_installs_the_pinned_project_on_its_python():
     environment = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))
     *from_conda, from_pip = environment["dependencies"]
     assert environment["channels"] == ["conda-forge", "nodefaults"]
-    assert from_pip["pip"][-1] == "-e ."
-    listed = {
-        CONDA_NAMES.get(each.name, each.name): each.specifier
-        for each in map(Requirement, from_conda + from_pip["pip"][:-1])
-        if each.name not in ("python", "pip")
-    }
-    needed = map(Requirement, PROJECT["project"]["dependencies"])
-    assert listed == {each.name: each.specifier for each in needed}
+    assert from_conda == [f"python{PROJECT['project']['requires-python']}", "pip"]
+    assert from_pip["pip"] == ["--prefer-binary", "-c constraints.txt", "-e ."]
 
 
 @pytest.mark.parametrize(("system", "processor"), PLATFORMS)
