@@ -85,7 +85,7 @@ class Trial:
     error: float
 
 
-def trial(view: AerialView, ground: Tile, geo_map: GeoMap) -> Trial:
+def trial(view: AerialView, ground: Tile, geo_map: GeoMap, orb: Orb = SMALL_ORB) -> Trial:
     """Align a simulated photo with a map, and mark the result against the truth.
 
     Parameters
@@ -96,13 +96,15 @@ def trial(view: AerialView, ground: Tile, geo_map: GeoMap) -> Trial:
         What it is a view of.
     geo_map : GeoMap
         With one sheet.
+    orb : Orb
+        The detector of the photo's features.
 
     Returns
     -------
     Trial
     """
     (sheet,) = geo_map.sheets
-    features = SMALL_ORB(view.photo)
+    features = orb(view.photo)
     found = align(features, geo_map.features[0])
     right = 0
     if (pairs := found.matches) is not None:
@@ -114,6 +116,11 @@ def trial(view: AerialView, ground: Tile, geo_map: GeoMap) -> Trial:
         place = sheet.to_degrees(project(found.homography, (features.size - 1) / 2))
         error = float(np.linalg.norm(metres_from(view.place, place)))
     return Trial(view, found, right, error)
+
+
+def _three_views(ground: Tile, **settings: Any) -> list[AerialView]:
+    """Take the `SHOTS`, with some of their settings changed."""
+    return [replace(shot, **settings).of(ground, seed) for seed, shot in enumerate(SHOTS)]
 
 
 def worsen(
@@ -138,9 +145,40 @@ def worsen(
     """
     trials = {}
     for value in values:
-        change: dict[str, Any] = {name: value}
-        views = [replace(shot, **change).of(ground, seed) for seed, shot in enumerate(SHOTS)]
+        views = _three_views(ground, **{name: value})
         trials[value] = [trial(view, ground, geo_map) for view in views]
+    return trials
+
+
+def retune(ground: Tile, geo_map: GeoMap, name: str, values: list[int]) -> dict[float, list[Trial]]:
+    """Align three poor photos at each value of a setting of the detector or the map.
+
+    Parameters
+    ----------
+    ground : Tile
+        What the photos show.
+    geo_map : GeoMap
+        The map of that ground.
+    name : str
+        A field of `Orb`; or "map side", for a square of so many pixels from the ground's middle.
+    values : list of int
+        Those to try.
+
+    Returns
+    -------
+    dict of float to list of Trial
+    """
+    views = _three_views(ground, scale=0.65, tilt=25, haze=0.4, blur=1)
+    trials: dict[float, list[Trial]] = {}
+    for value in values:
+        if name == "map side":
+            side = min(value, *ground.image.shape)
+            y, x = (np.array(ground.image.shape) - side) // 2
+            smaller_map = GeoMap.of(part(ground, x, y, side, side))
+            trials[value] = [trial(view, ground, smaller_map) for view in views]
+        else:
+            orb = replace(SMALL_ORB, **{name: value})
+            trials[value] = [trial(view, ground, geo_map, orb) for view in views]
     return trials
 
 
