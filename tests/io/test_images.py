@@ -21,6 +21,14 @@ def in_bits(pixels, bits):
     return np.rint(pixels * ((2**bits - 1) / 255)).astype(np.uint16)
 
 
+def with_palette(pixels):
+    """Give each colour an entry of its own. Pillow's `quantize` may merge near ones."""
+    colours, entries = np.unique(pixels.reshape(-1, 3), axis=0, return_inverse=True)
+    picture = PIL.Image.fromarray(entries.reshape(pixels.shape[:2]).astype(np.uint8))
+    picture.putpalette(colours.tobytes())
+    return picture
+
+
 def by_opencv(path, pixels):
     """Write a PNG, or a TIFF compressed by LZW."""
     cv2.imwrite(str(path), pixels[..., ::-1] if pixels.ndim == 3 else pixels)
@@ -51,7 +59,7 @@ def test_a_phone_s_rotation_is_applied(tmp_path, orientation, stored, suffix):
     exif[0x0112] = orientation
     PIL.Image.fromarray(stored).save(tmp_path / f"a.{suffix}", exif=exif)
     assert np.array_equal(read_image(tmp_path / f"a.{suffix}"), RGB)
-    PIL.Image.fromarray(stored).quantize().save(tmp_path / f"palette.{suffix}", exif=exif)
+    with_palette(stored).save(tmp_path / f"palette.{suffix}", exif=exif)
     assert np.array_equal(read_image(tmp_path / f"palette.{suffix}"), RGB)
     PIL.Image.fromarray(in_bits(stored[..., 0], 12)).save(tmp_path / f"deep.{suffix}", exif=exif)
     assert np.array_equal(read_image(tmp_path / f"deep.{suffix}"), GREY)
@@ -67,7 +75,7 @@ def test_a_phone_s_rotation_is_applied(tmp_path, orientation, stored, suffix):
         (PIL.Image.fromarray(GREY * np.uint16(257)), "pgm", GREY),
         (PIL.Image.fromarray(GREY.astype(np.int32)), "tif", GREY),
         (PIL.Image.fromarray(GREY / np.float32(255)), "tif", GREY),
-        (PIL.Image.fromarray(RGB).quantize(), "gif", RGB),
+        (with_palette(RGB), "gif", RGB),
         (PIL.Image.fromarray(RGB).convert("CMYK"), "tif", RGB),
         (PIL.Image.fromarray(RGB).convert("RGBA"), "png", RGB),
         (PIL.Image.new("RGBA", (9, 6), (200, 0, 0, 0)), "png", np.full_like(RGB, 255)),

@@ -70,8 +70,8 @@ def workbook_text(path: Path) -> str:
     except zipfile.BadZipFile, KeyError, SyntaxError:
         raise ValueError("it is not a workbook, or is locked; save it again as .xlsx") from None
     sheet = sheet.replace(r"[\t\r\n]+", " ", regex=True)  # so that a row is a line
-    # A last tab on each line shows the separator even if there is one column.
-    return sheet.to_csv(sep="\t", header=False, index=False, lineterminator="\t\n")
+    sheet = sheet.assign(last="")  # so that the separator shows even if there is one column
+    return sheet.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,8 @@ def is_stub(function: Function) -> bool:
     if not isinstance(function, FunctionType):
         return False
     steps = {step.opname for step in dis.get_instructions(function)}
-    return steps <= {"RESUME", "NOP", "LOAD_CONST", "RETURN_CONST", "RETURN_VALUE"}
+    constants = {"LOAD_CONST", "LOAD_COMMON_CONSTANT", "LOAD_SMALL_INT"}
+    return steps <= {"RESUME", "NOP", "RETURN_VALUE", *constants}
 
 
 def _same(result: Any, expected: Any, tolerance: float = 1e-6) -> bool:
