@@ -109,7 +109,7 @@ def bundle(figure: matplotlib.figure.Figure) -> tuple[Bundle, Bundle]:
         content = encode(picture, "jpeg", quality=82, subsampling=0)
     else:
         mime = "image/png"
-        content = encode(picture.quantize(), "png")
+        content = encode(picture.quantize(method=Image.Quantize.MEDIANCUT), "png")
     alt = getattr(figure, "alt", "A figure")
     data = {mime: b64encode(content).decode(), "text/plain": alt, SUMMARY: summary}
     width = round(figure.get_figwidth() * CSS_PIXELS_PER_INCH)
