@@ -508,7 +508,7 @@ def flight(views: list[AerialView], fixes: list[Fix | NoFix], sheet: Tile, step:
     middle.plot(*sheet.to_pixels([view.place for view in views]).T, ".", color=RIGHT)
     if prior := predict(fixes[:step]):
         x, y = sheet.to_pixels(prior.place)
-        radius = prior.reach / sheet.pixel_metres.mean()
+        radius = prior.reach / float(sheet.pixel_metres.mean())
         middle.add_artist(Circle((x, y), radius, fill=False, color="white", linewidth=1.5))
     fix(middle, sheet, fixes[step])
 
