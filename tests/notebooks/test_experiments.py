@@ -17,10 +17,27 @@ def code_cells(path):
     return [cell for cell in read(path).cells if cell.cell_type == "code"]
 
 
+class AsGenerators(ast.NodeTransformer):
+    """`symtable` lists a comprehension's variables as the cell's own, but not a generator's."""
+
+    def visit(self, node):
+        self.generic_visit(node)
+        if isinstance(node, ast.ListComp | ast.SetComp):
+            return ast.GeneratorExp(node.elt, node.generators)
+        if isinstance(node, ast.DictComp):
+            return ast.GeneratorExp(ast.Tuple([node.key, node.value]), node.generators)
+        return node
+
+
+def scope_of(cell):
+    tree = AsGenerators().visit(ast.parse(cell.source))
+    return symtable.symtable(ast.unparse(tree), "cell", "exec")
+
+
 def read_by_functions(scope):
     """The global names that a cell's functions look up, whenever they are called."""
     for child in scope.get_children():
-        if child.get_name() not in ("listcomp", "setcomp", "dictcomp", "genexpr"):
+        if child.get_name() != "<genexpr>":
             yield from globals_read(child)
 
 
@@ -35,7 +52,7 @@ def bound(scope):
 
 
 def test_a_name_that_is_used_outside_its_cell_is_set_in_only_one(path):
-    scopes = [symtable.symtable(cell.source, "cell", "exec") for cell in code_cells(path)]
+    scopes = [scope_of(cell) for cell in code_cells(path)]
     cells_that_set = Counter(name for scope in scopes for name in bound(scope))
     shared = set()
     for scope in scopes:
