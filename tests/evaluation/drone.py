@@ -65,7 +65,6 @@ def row(name, found, gps, seconds):
         "Beyond": np.sum(gaps > RIGHT),
         "Refused": len(gps) - len(gaps),
         "Seconds, median": np.median(seconds),
-        "Refused photos": [index for index, place in enumerate(found) if place is None][:4],
     }
 
 
