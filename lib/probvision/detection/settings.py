@@ -41,6 +41,19 @@ class DetectionSettings:
     covered_share : float
         Of two detections that share more than this much of the smaller one's area, the worse is
         suppressed. At least 0.5.
+    faint_spread : float
+        A network divides a window by √(its variance + the square of this many levels).
+    learning_rate : float
+        About the most that one step of training changes a network's weight.
+    warm_up_steps : int
+        The learning rate rises from zero over this many steps.
+    weight_decay : float
+        Each step also shrinks the weights by this share, times the learning rate.
+    least_log_odds : float
+        A hit is merged only if the network gives it more than this.
+    nudge_shift, nudge_growth : float
+        How far a detection's box is moved, and how much it is enlarged or shrunk, for the
+        network's other views of it. Both are shares of its width.
     """
 
     threshold_steps: int = 64
@@ -61,5 +74,60 @@ class DetectionSettings:
     cluster_passes: int = 3
     covered_share: float = 0.55
 
+    faint_spread: float = 8.0
+    learning_rate: float = 0.003
+    warm_up_steps: int = 200
+    weight_decay: float = 0.1
+    least_log_odds: float = -1.0
+    nudge_shift: float = 0.03
+    nudge_growth: float = 0.07
+
 
 SETTINGS = DetectionSettings()
+
+
+@dataclass(frozen=True)
+class FittingSettings:
+    """The numbers behind the choices of `Cascade.fit`. A box's side is the root of its area.
+
+    Attributes
+    ----------
+    box_sides : (float, float)
+        The least and the most pixels that the side of a box gets within the window.
+    small_quantile : float
+        The share of the boxes that count as unusually small.
+    smaller_by : float
+        The scan starts at objects whose side is this share of a small box's.
+    margin, overhang : float
+        As in `Framing`, but as shares of the box's side.
+    least_room : float
+        There is a margin only if this share of a typical window then lies in its picture.
+    positives : int
+        The boxes are copied with jitter to make about this many windows.
+    fewest_copies : int
+        But each is copied at least this often.
+    turn : float
+        The standard deviation of a copy's turn, in degrees.
+    mined_pixels : float
+        The pictures are shrunk towards this many pixels in all, to be mined.
+    object_iou : float
+        A window is background if its IoU with every object's window is below this.
+    held_out : float
+        The share of the boxes on which the result is measured.
+    """
+
+    box_sides: tuple[float, float] = (12, 24)
+    small_quantile: float = 0.05
+    smaller_by: float = 0.7
+    margin: float = 0.15
+    overhang: float = 0.2
+    least_room: float = 0.8
+    positives: int = 2000
+    fewest_copies: int = 4
+    turn: float = 3.0
+    mined_pixels: float = 2e6
+    object_iou: float = 0.4
+    held_out: float = 0.25
+
+
+FITTING = FittingSettings()

@@ -135,6 +135,41 @@ def face_crops(data: Path) -> Image:
         return crops["faces"]
 
 
+def fddb_faces(data: Path) -> Image:
+    """Return the training faces among the crops from FDDB.
+
+    Parameters
+    ----------
+    data : Path
+        The folder of public sets.
+
+    Returns
+    -------
+    (I, 20, 20, 3) uint8 array
+    """
+    with np.load(find_set(data, "face-crops/fddb-20-colour.npz")) as crops:
+        return crops["train_faces"]
+
+
+def half_of(data: Path, name: str, half: int) -> list[Image]:
+    """Return every second picture of a folder, in grey.
+
+    Parameters
+    ----------
+    data : Path
+        The folder of public sets.
+    name : str
+        A folder inside it.
+    half : int
+        0 to start with the first picture, and 1 with the second.
+
+    Returns
+    -------
+    list of (H, W) uint8 arrays
+    """
+    return [to_grey(read_image(file)) for file in image_files(find_set(data, name))[half::2]]
+
+
 def backgrounds(data: Path) -> list[Image]:
     """Return grey pictures that are meant to hold no faces.
 
