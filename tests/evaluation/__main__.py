@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from tests.evaluation import (
+    completion,
     curves,
     detection,
     drone,
@@ -20,8 +21,10 @@ GROUPS = {
     "skin": skin.evaluate,
     "faces": faces.evaluate,
     "shapes": shapes.evaluate,
+    "completion": completion.evaluate,
     "tracking": tracking.evaluate,
     "detection": detection.faces,
+    "large-photos": detection.large_photos,
     "oxford": oxford.evaluate,
     "cars": detection.cars,
     "flights": flights.evaluate,

@@ -1,7 +1,7 @@
 """Finding outlines and landmarks, with a prior that is written down or learned from examples.
 
 In the order that they are taught: `edges`, `snakes` and `templates` (notebook 06);
-`distribution`, `experts` and `active` (07); and `texture` (08).
+`distribution`, `calibration`, `morphometrics`, `experts` and `active` (07); and `texture` (08).
 """
 
 from probvision.shape._edges import two_passes
@@ -9,6 +9,14 @@ from probvision.shape.active import ActiveShapeModel
 from probvision.shape.distribution import PointDistributionModel, relax_springs
 from probvision.shape.edges import Edges, canny, chamfer, distance_transform
 from probvision.shape.experts import Patches, Profiles, Votes
+from probvision.shape.morphometrics import (
+    GroupTest,
+    centroid_size,
+    compare_shapes,
+    pairwise_p_values,
+    permutation_test,
+    procrustes_distance,
+)
 from probvision.shape.snakes import Snake, trace
 from probvision.shape.templates import icp, icp_steps
 from probvision.shape.texture import ShapeTextureModel
@@ -16,6 +24,7 @@ from probvision.shape.texture import ShapeTextureModel
 __all__ = [
     "ActiveShapeModel",
     "Edges",
+    "GroupTest",
     "Patches",
     "PointDistributionModel",
     "Profiles",
@@ -23,10 +32,15 @@ __all__ = [
     "Snake",
     "Votes",
     "canny",
+    "centroid_size",
     "chamfer",
+    "compare_shapes",
     "distance_transform",
     "icp",
     "icp_steps",
+    "pairwise_p_values",
+    "permutation_test",
+    "procrustes_distance",
     "relax_springs",
     "trace",
     "two_passes",

@@ -16,8 +16,17 @@ from probvision._support.search import converge
 from probvision.geometry import Pose, procrustes, similarity
 from probvision.geometry.pose import small_similarities
 from probvision.models import PCA, PPCA
+from probvision.shape.calibration import (
+    Fold,
+    calibrated_covariances,
+    cross_validation_folds,
+    held_out_errors,
+)
 
 MOST_MODES = 50  # unless more are asked for
+LEAST_EXAMPLES = 3  # one to hold out, and two to learn from
+MOST_EXAMPLES = 200  # training shapes that a model keeps
+EXAMPLE_STEP = 2.0**-20  # what they are rounded to, in radii; it halves their size in a file
 NEGLIGIBLE = 1e-9  # a length that is only rounding, beside an aligned shape's radius of 1
 
 
@@ -52,6 +61,9 @@ class PointDistributionModel(Saveable):
         Of the aligned shapes, each flattened to x₁, y₁, x₂, …
     dimensions : int
         D, which is 2 or 3.
+    examples : (I, N, D) array, optional
+        Some aligned training shapes, on which `complete` measures its errors. Without them it
+        must believe the density, and its covariances are too small for real shapes.
 
     Examples
     --------
@@ -66,6 +78,7 @@ class PointDistributionModel(Saveable):
 
     density: PPCA
     dimensions: int
+    examples: Floats | None = None
 
     def __post_init__(self) -> None:
         coordinates, modes = self.density.factors.shape
@@ -75,6 +88,10 @@ class PointDistributionModel(Saveable):
             raise ValueError(f"factors needs from 1 to {coordinates} modes, not {modes}")
         if np.ptp(self.mean, axis=0).max() < NEGLIGIBLE:
             raise ValueError("mean has no size: its points all coincide")
+        if self.examples is not None and (
+            self.examples.shape[1:] != self.mean.shape or len(self.examples) < LEAST_EXAMPLES
+        ):
+            raise ValueError(f"examples needs {LEAST_EXAMPLES} or more shapes like the mean")
 
     @classmethod
     def fit(cls, shapes: ArrayLike, k: int | None = None, *, keep: float = 0.95) -> Self:
@@ -104,7 +121,7 @@ class PointDistributionModel(Saveable):
             enough = len(PCA.fit(x, keep=keep).variances)
             affordable = max(count - 2, 1)  # I shapes vary in I - 1 ways, and the noise needs one
             k = min(enough, affordable, MOST_MODES)
-        return cls(PPCA.fit(x, k), dimensions)
+        return cls(PPCA.fit(x, k), dimensions, _examples(aligned))
 
     @cached_property
     def mean(self) -> Floats:
@@ -262,8 +279,9 @@ class PointDistributionModel(Saveable):
     def complete(self, points: ArrayLike) -> tuple[Floats, Floats]:
         """Fill in missing landmarks, by conditioning the density on the others.
 
-        With M = ΦₒᵀΦₒ + σ²I from the observed rows, a missing landmark n has the mean μₙ + Φₙh and
-        the covariance σ²(ΦₙM⁻¹Φₙᵀ + I), before the pose is applied.
+        A missing landmark n goes to μₙ + Φₙh, in the pose and with the weights that `explain`
+        finds. Its covariance is measured: the same landmarks are hidden on the training shapes,
+        and filled in by models that were learned without those shapes.
 
         Parameters
         ----------
@@ -275,21 +293,28 @@ class PointDistributionModel(Saveable):
         filled : (N, D) array
             The landmarks that were given are unchanged.
         covariances : (N, D, D) array
-            0 for those that were given. The pose and the modes are treated as known, so on real
-            shapes these are too small.
+            0 for those that were given. They are scaled so that about 95% of true landmarks lie
+            within a squared Mahalanobis distance of 5.99 in 2-D, or 7.81 in 3-D.
         """
         found = self.explain(points)
         points = _with_nan(points)
         seen = _seen(points)
         filled = np.where(seen[:, None], points, found.shape)
 
-        noise = self.density.noise
-        basis = self.modes[seen].reshape(-1, self.k)
-        weight_covariance = noise * np.linalg.inv(basis.T @ basis + noise * np.eye(self.k))
-        aligned = self.modes @ weight_covariance @ self.modes.mT + noise * np.eye(self.dimensions)
-        covariances = found.pose.matrix @ aligned @ found.pose.matrix.T
-        covariances[seen] = 0
+        covariances = np.zeros((*points.shape, self.dimensions))
+        if not seen.all():
+            errors = np.concatenate([held_out_errors(fold, seen) for fold in self._folds])
+            to_points = similarity(points[seen], self.mean[seen]).inverse.matrix
+            covariances[~seen] = to_points @ calibrated_covariances(errors) @ to_points.T
         return filled, covariances
+
+    @cached_property
+    def _folds(self) -> list[Fold]:
+        """The shapes on which `complete` is tried. Lacking real ones, the density supplies them."""
+        if self.examples is None:
+            drawn = self.density.sample(MOST_EXAMPLES)
+            return [Fold(self.density, drawn.reshape(-1, *self.mean.shape))]
+        return cross_validation_folds(self.examples, self.k)
 
     def _as_points(self, points: ArrayLike) -> Floats:
         points = _with_nan(points)
@@ -300,14 +325,17 @@ class PointDistributionModel(Saveable):
         return points
 
     def _to_arrays(self) -> dict[str, Any]:
-        return {"mean": self.mean, "factors": self.density.factors, "noise": self.density.noise}
+        arrays = {"mean": self.mean, "factors": self.density.factors, "noise": self.density.noise}
+        if self.examples is not None:
+            arrays["examples"] = self.examples
+        return arrays
 
     @classmethod
     def _from_arrays(cls, arrays: Arrays) -> Self:
         require_ordinary_numbers(arrays)
         _, dimensions = arrays["mean"].shape
         density = PPCA(arrays["mean"].ravel(), arrays["factors"], float(arrays["noise"]))
-        return cls(density, dimensions)
+        return cls(density, dimensions, arrays.get("examples"))
 
 
 def relax_springs(mean: ArrayLike, points: ArrayLike, neighbours: int = 8) -> Floats:
@@ -367,6 +395,17 @@ def relax_springs(mean: ArrayLike, points: ArrayLike, neighbours: int = 8) -> Fl
     best = minimize(energy_and_gradient, start, method="L-BFGS-B", jac=True, options=until_balanced)
     points[missing] = pose(best.x.reshape(-1, shape.shape[1]))
     return points
+
+
+def _examples(aligned: Floats) -> Floats | None:
+    """Pick shapes evenly and in order, without copies, since a copy cannot be held out."""
+    rounded = (aligned / EXAMPLE_STEP).round() * EXAMPLE_STEP
+    firsts = {shape.tobytes(): shape for shape in rounded + 0.0}  # adding 0 turns -0 into 0
+    different = np.array(list(firsts.values()))
+    if len(different) < LEAST_EXAMPLES:
+        return None
+    chosen = np.linspace(0, len(different) - 1, min(len(different), MOST_EXAMPLES))
+    return different[chosen.round().astype(int)]
 
 
 def _with_nan(points: ArrayLike) -> Floats:

@@ -4,6 +4,7 @@
 lazy from probvision.course.own_data.classes import read_two_classes
 lazy from probvision.course.own_data.clip import open_clip
 lazy from probvision.course.own_data.flight import open_photos
+lazy from probvision.course.own_data.groups import compare_groups, open_specimens
 lazy from probvision.course.own_data.region import box_of
 lazy from probvision.course.own_data.results import unused
 lazy from probvision.course.own_data.scene import about_prior, open_scene
@@ -19,6 +20,7 @@ lazy from probvision.course.own_data.table import many_classes, negative_and_pos
 __all__ = [
     "about_prior",
     "box_of",
+    "compare_groups",
     "draw_specimens",
     "many_classes",
     "negative_and_positive",
@@ -26,6 +28,7 @@ __all__ = [
     "open_clip",
     "open_photos",
     "open_scene",
+    "open_specimens",
     "print_extremes",
     "read_two_classes",
     "split_shapes",

@@ -6,12 +6,18 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from probvision._support.arrays import Floats, Image
 from probvision.course import plots
 from probvision.course.display import Figure, subplots
-from probvision.shape import PointDistributionModel, Votes
+from probvision.shape import GroupTest, PointDistributionModel, Votes
+
+GROUP_COLOURS = 7
+GROUP_MARKERS = "o^sxv"
+MAGNIFICATIONS = (1, 2, 3, 5, 10, 20, 50)
+ARROW_SHARE = 0.15  # of a shape's length, up to which the longest arrow is magnified
+MOST_NUMBERED = 30  # landmarks
 
 
 def shape(
@@ -203,3 +209,122 @@ def barycentric_diagram() -> Figure:
         ax.set(title=title, xlim=(-1.1, 5.4), ylim=(-0.6, 4.6), aspect="equal")
         ax.set_axis_off()
     return figure
+
+
+def groups(
+    aligned: Floats,
+    labels: NDArray[np.str_],
+    test: GroupTest,
+    scores: Floats,
+    sizes: Floats | None,
+) -> Figure:
+    """Draw shapes by group, the difference between the groups' means, and the test of it.
+
+    Parameters
+    ----------
+    aligned : (I, N, 2 or 3) array
+        Shapes in 3-D are drawn from two sides.
+    labels : (I,) array of str
+        Each one's group.
+    test : GroupTest
+        Of these shapes and labels.
+    scores : (I, 2 or more) array
+        Their principal components.
+    sizes : (I,) array or None
+        Their centroid sizes, if they are known.
+
+    Returns
+    -------
+    Figure
+    """
+    alt = (
+        "Aligned landmarks coloured by group, arrows between the groups' mean shapes, the "
+        "specimens' principal components and sizes, and the real R² beside those of shuffled labels"
+    )
+    views = {"": [0, 1]} if aligned.shape[2] == 2 else {"x and y: ": [0, 1], "x and z: ": [0, 2]}
+    width, height = np.ptp(aligned, axis=(0, 1))[:2]
+    heights = [np.clip(4.5 * height / width, 2, 3.6)] * len(views) + [2.8]  # in inches
+    figure, unused = subplots(alt=alt, size=(9, sum(heights) + 0.6))
+    unused.remove()
+    grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+    for row, (name, view) in enumerate(views.items()):
+        left, right = grid[row].subgridspec(1, 2).subplots()
+        for index, group in enumerate(test.names):
+            landmarks = aligned[labels == group][..., view]
+            shape(left, landmarks, [], markersize=2.5, alpha=0.6, **_group_style(index))
+        stage(left, aligned[..., view], f"{name}aligned specimens")
+        mean_differences(right, test.means[..., view], test.names[0], name)
+
+    on_map, by_size, by_chance = grid[-1].subgridspec(1, 3).subplots()
+    for index, group in enumerate(test.names):
+        members = labels == group
+        style = {"linestyle": "", "markersize": 4} | _group_style(index)
+        on_map.plot(*scores[members, :2].T, **style)
+        if sizes is not None:
+            by_size.plot(index + np.linspace(-0.25, 0.25, members.sum()), sizes[members], **style)
+    on_map.set(xlabel="PC 1", ylabel="PC 2")
+    on_map.set_aspect("equal", adjustable="datalim")
+    by_size.set(xticks=[], xlabel="group", ylabel="centroid size", visible=sizes is not None)
+    shuffles(by_chance, test)
+
+    longest = max(map(len, test.names))
+    columns = max(80 // (longest + 8), 1)
+    legend = figure.legend(on_map.lines, test.names, loc="outside upper center", ncols=columns)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
+    return figure
+
+
+def _group_style(index: int) -> dict[str, Any]:
+    """Give each group a colour, and a new marker each time that the colours run out."""
+    lap, colour = divmod(index, GROUP_COLOURS)
+    return {"color": f"C{colour}", "marker": GROUP_MARKERS[lap % len(GROUP_MARKERS)]}
+
+
+def mean_differences(ax: Axes, means: Floats, first: str, prefix: str = "") -> None:
+    """Draw an arrow from each landmark of the first mean shape to its place in each other one.
+
+    Parameters
+    ----------
+    ax : Axes
+        The panel.
+    means : (G, N, 2) array
+        Aligned. Small differences are magnified, and the title says by how much.
+    first : str
+        The name of the first group.
+    prefix : str
+        Put before the title.
+    """
+    start = means[0]
+    moves = means[1:] - start
+    longest = np.linalg.norm(moves, axis=2).max()
+    wanted = ARROW_SHARE * np.ptp(start, axis=0).max()
+    times = max(factor for factor in MAGNIFICATIONS if factor == 1 or factor * longest <= wanted)
+    shape(ax, start, [], "C0", markersize=7)
+    for index, move in enumerate(times * moves, 1):
+        colour = _group_style(index)["color"]
+        ax.quiver(
+            *start.T, *move.T, color=colour, angles="xy", scale_units="xy", scale=1, width=0.005
+        )
+    if len(start) <= MOST_NUMBERED:
+        for number, place in enumerate(start, 1):
+            ax.annotate(str(number), place, (-4, 4), textcoords="offset points", ha="right", size=8)
+    stage(ax, [start, *(start + times * moves)], f"{prefix}from the mean of {first}, ×{times}")
+
+
+def shuffles(ax: Axes, test: GroupTest) -> None:
+    """Draw the R² of shuffled labels as a histogram, and that of the real ones as a line.
+
+    Parameters
+    ----------
+    ax : Axes
+        The panel.
+    test : GroupTest
+        From `permutation_test` or `compare_shapes`.
+    """
+    largest = max(test.shuffled.max(), test.explained)
+    counts, edges = np.histogram(test.shuffled, 50, (0, 1.05 * largest))
+    ax.stairs(counts, edges, fill=True, color=plots.GREY, label="shuffled")
+    ax.axvline(test.explained, color="black", label="real")
+    ax.set(xlabel="R² of shape", ylabel="shuffles", title=f"p = {test.p_value:.4f}")
+    ax.legend(loc="upper center")
