@@ -61,8 +61,8 @@ def test_completing_is_conditioning_the_full_normal():
     gain = np.linalg.solve(full[~gaps][:, ~gaps], full[~gaps][:, gaps]).T
     mean = pose(MODEL.mean).ravel()
     assert filled.ravel()[gaps] == pytest.approx(mean[gaps] + gain @ (points.ravel() - mean)[~gaps])
-    expected = full[gaps][:, gaps] - gain @ full[~gaps][:, gaps]
-    assert covariances[9] == pytest.approx(expected[2:4, 2:4])
+    if_the_model_were_true = full[gaps][:, gaps] - gain @ full[~gaps][:, gaps]
+    assert np.trace(covariances[9]) > np.trace(if_the_model_were_true[2:4, 2:4])
     assert not np.delete(covariances, [2, 9, 10], axis=0).any()
     assert (filled.ravel()[~gaps] == points.ravel()[~gaps]).all()
 

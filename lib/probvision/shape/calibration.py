@@ -18,6 +18,8 @@ from probvision.models import PPCA
 COVERAGE = 0.95  # the share of hidden landmarks that a region is made to hold
 FOLDS = 5
 ROUND_ERRORS = 3  # imaginary errors, equal in every direction, that steady a covariance
+MOST_TRUST = 0.9  # the share of a shape's variance that its own misfit may decide
+HALF_TRUST = 4  # visible coordinates, beyond those that fix the pose, that earn half of that share
 ROUNDING = 1e-14  # a squared length that is only rounding, beside an aligned shape's radius of 1
 
 
@@ -62,7 +64,7 @@ def cross_validation_folds(shapes: Floats, k: int) -> list[Fold]:
     return folds
 
 
-def held_out_errors(fold: Fold, seen: Mask) -> Floats:
+def held_out_errors(fold: Fold, seen: Mask) -> tuple[Floats, Floats]:
     """Hide some landmarks of a fold's shapes, and measure how badly its density fills them in.
 
     The pose comes from the visible landmarks alone, as it must for a new shape. One linear step
@@ -77,8 +79,10 @@ def held_out_errors(fold: Fold, seen: Mask) -> Floats:
 
     Returns
     -------
-    (I, M, D) array
+    errors : (I, M, D) array
         In the frame of the mean shape.
+    misfits : (I,) array
+        How badly the visible landmarks fit: their squared residuals, plus the prior's σ²hᵀh.
     """
     count, landmarks, dimensions = fold.shapes.shape
     mean = fold.density.mean.reshape(landmarks, dimensions)
@@ -92,8 +96,9 @@ def held_out_errors(fold: Fold, seen: Mask) -> Floats:
     gain = np.linalg.pinv(np.vstack([basis[rows], prior]))[:, : rows.sum()]
     weights = offsets[:, rows] @ gain.T
 
-    errors = offsets[:, ~rows] - weights @ basis[~rows].T
-    return errors.reshape(count, -1, dimensions)
+    residuals = offsets - weights @ basis.T
+    misfits = (residuals[:, rows] ** 2).sum(axis=1) + ((weights @ prior.T) ** 2).sum(axis=1)
+    return residuals[:, ~rows].reshape(count, -1, dimensions), misfits
 
 
 def calibrated_covariances(errors: Floats) -> Floats:
@@ -126,3 +131,43 @@ def calibrated_covariances(errors: Floats) -> Floats:
     if_normal = dimensions * fdtri(dimensions, count, COVERAGE)
     if_normal /= 1 + ROUND_ERRORS / count
     return np.asarray(covariances * max(counted, if_normal) / chdtri(dimensions, 1 - COVERAGE))
+
+
+def hidden_covariances(folds: list[Fold], shape: Floats, seen: Mask) -> Floats:
+    """Return calibrated covariances for the hidden landmarks of one new shape.
+
+    A shape whose visible landmarks fit badly tends to stray in its hidden ones too. So each
+    held-out error is divided by a scale that grows with its shape's misfit, and the covariances
+    are multiplied by the new shape's own, much as in conditioning a Student's t.
+
+    Parameters
+    ----------
+    folds : list of Fold
+        From `cross_validation_folds`.
+    shape : (N, D) array
+        In any pose. Its hidden landmarks may hold any numbers.
+    seen : (N,) array of bool
+        False for the M hidden landmarks.
+
+    Returns
+    -------
+    (M, D, D) array
+        In the frame of the mean shape.
+    """
+    errors = []
+    misfits = []
+    new_misfits = []
+    for fold in folds:
+        # The new shape goes last in every fold, so that the same densities judge it.
+        joined = Fold(fold.density, np.concatenate([fold.shapes, shape[None]]))
+        fold_errors, fold_misfits = held_out_errors(joined, seen)
+        errors.append(fold_errors[:-1])
+        misfits.append(fold_misfits[:-1])
+        new_misfits.append(fold_misfits[-1])
+    all_misfits = np.append(np.concatenate(misfits), np.mean(new_misfits)) + ROUNDING
+
+    spare = shape[seen].size - small_similarities(shape).shape[1]
+    trust = MOST_TRUST * spare / (spare + HALF_TRUST)
+    variances = 1 - trust + trust * all_misfits / all_misfits[:-1].mean()
+    scaled = np.concatenate(errors) / np.sqrt(variances[:-1, None, None])
+    return np.asarray(variances[-1] * calibrated_covariances(scaled))

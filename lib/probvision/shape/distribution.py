@@ -16,12 +16,7 @@ from probvision._support.search import converge
 from probvision.geometry import Pose, procrustes, similarity
 from probvision.geometry.pose import small_similarities
 from probvision.models import PCA, PPCA
-from probvision.shape.calibration import (
-    Fold,
-    calibrated_covariances,
-    cross_validation_folds,
-    held_out_errors,
-)
+from probvision.shape.calibration import Fold, cross_validation_folds, hidden_covariances
 
 MOST_MODES = 50  # unless more are asked for
 LEAST_EXAMPLES = 3  # one to hold out, and two to learn from
@@ -281,7 +276,8 @@ class PointDistributionModel(Saveable):
 
         A missing landmark n goes to μₙ + Φₙh, in the pose and with the weights that `explain`
         finds. Its covariance is measured: the same landmarks are hidden on the training shapes,
-        and filled in by models that were learned without those shapes.
+        and filled in by models that were learned without those shapes. It grows if the visible
+        landmarks fit the model badly.
 
         Parameters
         ----------
@@ -303,9 +299,9 @@ class PointDistributionModel(Saveable):
 
         covariances = np.zeros((*points.shape, self.dimensions))
         if not seen.all():
-            errors = np.concatenate([held_out_errors(fold, seen) for fold in self._folds])
+            aligned = hidden_covariances(self._folds, filled, seen)
             to_points = similarity(points[seen], self.mean[seen]).inverse.matrix
-            covariances[~seen] = to_points @ calibrated_covariances(errors) @ to_points.T
+            covariances[~seen] = to_points @ aligned @ to_points.T
         return filled, covariances
 
     @cached_property

@@ -261,7 +261,8 @@ def groups(
         style = {"linestyle": "", "markersize": 4} | _group_style(index)
         on_map.plot(*scores[members, :2].T, **style)
         if sizes is not None:
-            by_size.plot(index + np.linspace(-0.25, 0.25, members.sum()), sizes[members], **style)
+            jitter = np.random.default_rng(index).uniform(-0.25, 0.25, members.sum())
+            by_size.plot(index + jitter, sizes[members], **style)
     on_map.set(xlabel="PC 1", ylabel="PC 2")
     on_map.set_aspect("equal", adjustable="datalim")
     by_size.set(xticks=[], xlabel="group", ylabel="centroid size", visible=sizes is not None)
@@ -304,7 +305,7 @@ def mean_differences(ax: Axes, means: Floats, first: str, prefix: str = "") -> N
     for index, move in enumerate(times * moves, 1):
         colour = _group_style(index)["color"]
         ax.quiver(
-            *start.T, *move.T, color=colour, angles="xy", scale_units="xy", scale=1, width=0.005
+            *start.T, *move.T, color=colour, angles="xy", scale_units="xy", scale=1, width=0.007
         )
     if len(start) <= MOST_NUMBERED:
         for number, place in enumerate(start, 1):
@@ -327,4 +328,5 @@ def shuffles(ax: Axes, test: GroupTest) -> None:
     ax.stairs(counts, edges, fill=True, color=plots.GREY, label="shuffled")
     ax.axvline(test.explained, color="black", label="real")
     ax.set(xlabel="R² of shape", ylabel="shuffles", title=f"p = {test.p_value:.4f}")
-    ax.legend(loc="upper center")
+    ax.set_ymargin(0.4)  # room for the legend
+    ax.legend(loc="upper center", ncols=2, columnspacing=0.8, handlelength=1, framealpha=1)
