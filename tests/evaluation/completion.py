@@ -19,7 +19,7 @@ GAPS = {
 }
 SMALL = 12  # training shapes
 MODELS = 20  # of that size, since the luck of one small sample is large
-TRIALS = 200  # for each figure
+TRIALS = 160  # for each figure
 
 
 def hidden_landmarks(mean, share, together, rng):

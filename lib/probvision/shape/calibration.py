@@ -125,7 +125,7 @@ def calibrated_covariances(errors: Floats) -> Floats:
     # Judge each error by the covariance of the others, as a new error will be judged.
     of_others = (count * covariances - rounder) / (count - 1)
     squared_distances = np.vecdot(errors, np.linalg.solve(of_others, errors[..., None])[..., 0])
-    counted = np.quantile(squared_distances, COVERAGE, method="weibull")
+    counted = np.quantile(squared_distances, COVERAGE)
 
     # A few errors cannot show their own tail, so allow at least what normal ones would need.
     if_normal = dimensions * fdtri(dimensions, count, COVERAGE)

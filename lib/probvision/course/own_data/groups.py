@@ -35,6 +35,7 @@ MOST_GROUPS = 30
 MOST_PAIRED = 7  # groups, which make 21 pairs
 MOST_NAMED = 12  # in one sentence
 SAVED_COMPONENTS = 3
+SAME_SIZE = 1e-3  # sizes that differ by a smaller share differ only by a file's rounding
 
 
 def open_specimens(landmarks: Path, group_table: Path | None) -> tuple[Specimens, bool]:
@@ -170,8 +171,11 @@ def compare_groups(
     sizes = centroid_size(specimens.shapes) if sized else None
     x = aligned.reshape(len(aligned), -1)
     scores = (x - x.mean(axis=0)) @ _principal_axes(x).T / np.sqrt(aligned.shape[1])
-    if not sized:
+    if sizes is None:
         print("Sizes are left out until every specimen has a SCALE.")
+    elif np.allclose(sizes, sizes[0], rtol=SAME_SIZE, atol=0):
+        print("Sizes are left out: all are equal, as when landmarks are saved after aligning.")
+        sizes = None
 
     figure = None
     choices = [name for name, column in specimens.groups.items() if _makes_groups(column)]
@@ -224,9 +228,7 @@ def _print_comparison(aligned: Floats, sizes: Floats | None, labels: Labels) -> 
         print(line)
 
     print(f"Permutation tests, with {len(test.shuffled):,} shuffles:")
-    if sizes is not None and np.allclose(sizes, sizes[0], rtol=1e-3, atol=0):
-        print("  Size: all are equal, so these landmarks were scaled before they were saved.")
-    elif sizes is not None:
+    if sizes is not None:
         print(f"  Size: {_verdict(permutation_test(sizes, labels))}")
     print(f"  Shape: {_verdict(test)}")
 
