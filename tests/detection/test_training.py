@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from probvision.command.training import face_training
+from probvision.command.training import face_network, face_training
 from probvision.course import datasets
 from probvision.detection import (
     Cascade,
@@ -44,6 +44,11 @@ def test_an_interrupted_command_goes_on_from_its_last_stage(tmp_path, monkeypatc
     monkeypatch.setattr(face_training, "RECIPE", SMALL)
     monkeypatch.setattr(face_training, "face_windows", lambda _: FACES)
     monkeypatch.setattr(face_training.public_sets, "backgrounds", lambda _: [])
+    material = face_network.Material(FACES[:20], SCENES[:4], list(datasets.faces().images[:4]))
+    monkeypatch.setattr(face_network, "read_material", lambda _: material)
+    monkeypatch.setattr(face_network, "ROUNDS", 2)
+    monkeypatch.setattr(face_network, "STEPS", 3)
+    monkeypatch.setattr(face_network, "LONGEST_SIDE", 80)
 
     def interrupted(*arguments, **options):
         yield from islice(train_stages(*arguments, **options), 2)
@@ -56,6 +61,7 @@ def test_an_interrupted_command_goes_on_from_its_last_stage(tmp_path, monkeypatc
     before = Cascade.load(tmp_path / "mine.unfinished.npz").stages
     monkeypatch.setattr(face_training, "face_windows", lambda _: FACES[::2])
     after = Cascade.load(face_training.train_faces(tmp_path, tmp_path / "mine.npz")).stages
+    assert Cascade.load(tmp_path / "mine.npz").network.side == 24
     assert (len(before), len(after)) == (2, 3)
     assert (after.first(2).thresholds == before.thresholds).all()
     assert [path.name for path in tmp_path.iterdir()] == ["mine.npz"]

@@ -16,7 +16,7 @@ from probvision.detection.settings import SETTINGS
 type Maps = NDArray[np.float32]  # (I, rows, columns, channels)
 
 BLOCK = 64  # windows whose maps fit in the processor's cache
-LAYERS = ((4, 2, 24), (3, 2, 48), (3, 1, 48), (3, 1, 64), (1, 1, 1))  # for a 24×24 window
+LAYERS = ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 1, 64), (1, 1, 1))  # for a 24×24 window
 MOST_VALUES = 1_000_000  # in one window's patches or maps, which bounds a file's time and memory
 
 # Adam's usual constants: how much of its running means each step keeps, and a guard against 0 / 0.

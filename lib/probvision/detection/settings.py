@@ -54,6 +54,10 @@ class DetectionSettings:
     nudge_shift, nudge_growth : float
         How far a detection's box is moved, and how much it is enlarged or shrunk, for the
         network's other views of it. Both are shares of its width.
+    whole_log_prior : float
+        What is added to the log odds of a box that fills its picture.
+    prior_power : float
+        A smaller box's prior odds are multiplied by its share of the picture, to this power.
     """
 
     threshold_steps: int = 64
@@ -74,13 +78,15 @@ class DetectionSettings:
     cluster_passes: int = 3
     covered_share: float = 0.55
 
-    faint_spread: float = 8.0
+    faint_spread: float = 6.0
     learning_rate: float = 0.003
     warm_up_steps: int = 200
     weight_decay: float = 0.1
     least_log_odds: float = -1.0
     nudge_shift: float = 0.03
     nudge_growth: float = 0.07
+    whole_log_prior: float = 0.0
+    prior_power: float = 0.5
 
 
 SETTINGS = DetectionSettings()
@@ -110,13 +116,15 @@ class FittingSettings:
         The standard deviation of a copy's turn, in degrees.
     mined_pixels : float
         The pictures are shrunk towards this many pixels in all, to be mined.
+    crop_windows : float
+        A picture that is under this many windows wide and high is mined beside others.
     object_iou : float
         A window is background if its IoU with every object's window is below this.
     held_out : float
         The share of the boxes on which the result is measured.
     """
 
-    box_sides: tuple[float, float] = (12, 24)
+    box_sides: tuple[float, float] = (12, 28)
     small_quantile: float = 0.05
     smaller_by: float = 0.7
     margin: float = 0.15
@@ -126,6 +134,7 @@ class FittingSettings:
     fewest_copies: int = 4
     turn: float = 3.0
     mined_pixels: float = 2e6
+    crop_windows: float = 3.0
     object_iou: float = 0.4
     held_out: float = 0.25
 

@@ -4,23 +4,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, as_floats, row_blocks
+from probvision._support.threads import one_blas_thread, share
+from probvision.detection._scan import MOST_THREADS
 from probvision.detection.features import integral_image
 from probvision.detection.merging import Detections, merge
-from probvision.detection.network import BLOCK, Network
+from probvision.detection.network import Network
 from probvision.detection.settings import SETTINGS
 from probvision.image.resampling import sample_projected
+
+BLOCK = 256  # hits that are cut out and judged together
+WORK_PER_HIT = 1000  # roughly: says when threads are worth it
 
 # The ways in which a box is moved for a closer look: right and down, and a change of width.
 NUDGES = np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, -1)])
 
 
 def verify(network: Network, grey: Image, hits: Detections) -> Detections:
-    """Merge the hits that a network accepts, and score each result by its log odds.
+    """Merge the hits that a network accepts, and say how sure it is of each result.
 
-    A detection's score is the network's mean log odds over 14 views of it: seven slightly
-    different boxes, and their mirror images. A chance likeness seldom survives them all. To that
-    is added a log prior, -log(picture's area / box's area): the more places there are for a box,
-    the less likely is an object at any one of them.
+    A detection's log odds L is the network's mean over 14 views of it: seven slightly different
+    boxes, and their mirror images. A chance likeness seldom survives them all. To that is added a
+    log prior, which falls as the box's share of the picture does: the more places there are to
+    look, the less likely is an object at any one. The score is log(1 + eᴸ), which is minus the log
+    of the probability that the detection is false, as far as L can be trusted.
 
     Parameters
     ----------
@@ -37,14 +43,20 @@ def verify(network: Network, grey: Image, hits: Detections) -> Detections:
         The best comes first.
     """
     table = integral_image(grey)
-    blocks = row_blocks(hits.boxes, 16 * BLOCK)
-    judged = [network.log_odds(cut_out(table, block, network.side)) for block in blocks]
-    margins = np.concatenate([np.zeros(0), *judged]) - SETTINGS.least_log_odds
-    boxes = merge(Detections(hits.boxes[margins > 0], margins[margins > 0])).boxes
 
-    log_odds = np.array([_mean_log_odds(network, table, box) for box in boxes])
-    log_priors = -np.log(grey.size / (boxes[:, 2] * boxes[:, 3]))
-    scores = log_odds + log_priors
+    def judge(boxes: Floats) -> Floats:
+        return network.log_odds(cut_out(table, boxes, network.side))
+
+    with one_blas_thread():
+        judged = share(judge, row_blocks(hits.boxes, BLOCK), WORK_PER_HIT * len(hits), MOST_THREADS)
+        margins = np.concatenate([np.zeros(0), *judged]) - SETTINGS.least_log_odds
+        accepted = margins > 0
+        boxes = merge(Detections(hits.boxes[accepted], margins[accepted])).boxes
+        log_odds = np.array([_mean_log_odds(network, table, box) for box in boxes])
+
+    shares = boxes[:, 2] * boxes[:, 3] / grey.size
+    log_priors = SETTINGS.whole_log_prior + SETTINGS.prior_power * np.log(shares)
+    scores = np.logaddexp(0, log_odds + log_priors)
     best_first = np.argsort(-scores, kind="stable")
     return Detections(boxes[best_first], scores[best_first])
 

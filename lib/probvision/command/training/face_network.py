@@ -8,37 +8,38 @@ import numpy as np
 from scipy import ndimage
 
 from probvision._support.arrays import Image, Mask
+from probvision._support.threads import one_blas_thread
 from probvision.command.training import public_sets
 from probvision.course import datasets
-from probvision.detection import Cascade, integral_image, jittered, merge
+from probvision.detection import Cascade, Stages, integral_image, jittered, merge
 from probvision.detection.network import Network, descend
 from probvision.detection.verifying import cut_out
 from probvision.geometry import iou
 from probvision.image import resize, to_grey
 
 SIDE = 24
-ROUNDS = 12  # of mining and then descending
-STEPS = 2500  # in a round
+ROUNDS = 5  # of mining and then descending
+STEPS = 3000  # in a round
 BATCH = (48, 80)  # faces and false alarms in a step
 COPIES = 8  # jittered windows of each face in a round
 TURN = 7  # the jitter's standard deviation, in degrees
 
-MINED_SHARE = 0.4  # of the pictures, in a round
+MINED_SHARE = 0.25  # of the pictures, in a round
 MINING_SCALE_STEP = 1.2
 ENLARGED_SHARE = 0.3  # of the visits to a picture
 ENLARGEMENTS = (1.3, 4.0)
 REDUCTIONS = (0.7, 1.0)
 LONGEST_SIDE = 900  # pixels: a larger picture is cropped
 FACE_IOU = 0.25  # In a portrait, a hit that overlaps the face less than this is a false alarm.
-HARD_LOG_ODDS = -4.0  # A false alarm that scores more is kept, and so is a share of the others.
-EASY_SHARE = 0.1
-DRONE_VISITS = 10  # The drone photos are few, so each is listed this often.
+HARD_SHARE = 0.12  # of a round's false alarms are kept, as the ones that the network likes best
+EASY_SHARE = 0.04  # of the others are kept too
+REPEATS = 10  # The drone's photos and the studio portraits are few, so each is listed this often.
 
 # How much faces and false alarms alike are degraded.
-SIDE_LIGHT = 0.2  # the standard deviation of the brightness that one edge gains, as a share
+SIDE_LIGHT = 0.27  # the standard deviation of the brightness that one edge gains, as a share
 LOG_GAMMA = 0.35  # that of the logarithm of the power to which the levels are raised
-SHARPENING = (-0.8, 1.0)  # the range of the share of fine detail that is added
-CONTRASTS = (0.55, 1.5)  # the range of the factor on the contrast
+SHARPENING = (-1.0, 1.0)  # the range of the share of fine detail that is added
+CONTRASTS = (0.45, 1.5)  # the range of the factor on the contrast
 GRAIN = 0.06  # the mean noise, as a share of the window's own standard deviation
 HIDDEN_SHARE = 0.25  # of the windows have a square painted over
 HIDDEN_REACH = (2, 5)  # the range of half of its side, in pixels
@@ -87,19 +88,19 @@ def read_material(data: Path) -> Material:
 
     people, _ = public_sets.pratheepan(data)
     scenes = public_sets.backgrounds(data) + [to_grey(scene) for scene in datasets.scenes()]
-    scenes += DRONE_VISITS * public_sets.half_of(data, "drone/photos", 1)
+    scenes += REPEATS * public_sets.half_of(data, "drone/photos", 1)
     scenes += [np.flipud(to_grey(photo)) for photo in people]
     portraits = [to_grey(image) for image in lfpw_images]
-    portraits += DRONE_VISITS * public_sets.half_of(data, "london", 1)
+    portraits += REPEATS * public_sets.half_of(data, "london", 1)
     return Material(faces, scenes, portraits)
 
 
-def train_network(cascade: Cascade, material: Material) -> Iterator[Network]:
+def train_network(stages: Stages, material: Material) -> Iterator[Network]:
     """Mine the false alarms that still fool the network, learn from all so far, and repeat.
 
     Parameters
     ----------
-    cascade : Cascade
+    stages : Stages
         Whose hits the network is to judge.
     material : Material
         What it learns from.
@@ -117,16 +118,18 @@ def train_network(cascade: Cascade, material: Material) -> Iterator[Network]:
         face_count, negative_count = BATCH
         is_face = np.arange(sum(BATCH)) < face_count
         while True:
-            mined = _hard_negatives(cascade, network, material, rng)  # with the latest network
+            cascade = Cascade(stages, network=network)  # the latest network
+            mined = _hard_negatives(cascade, network, material, rng)
             negatives = np.concatenate([negatives, mined])
             faces = jittered(material.faces, (SIDE, SIDE), COPIES, turn=TURN, rng=rng)
             for _ in range(STEPS):
                 batch = [rng.choice(faces, face_count), rng.choice(negatives, negative_count)]
                 yield _degraded(np.concatenate(batch), rng), is_face
 
-    for latest in descend(network, batches(), ROUNDS * STEPS):
-        network = latest
-        yield network
+    with one_blas_thread():  # quicker for small products, and the same on any number of cores
+        for latest in descend(network, batches(), ROUNDS * STEPS):
+            network = latest
+            yield network
 
 
 def _hard_negatives(
@@ -136,10 +139,11 @@ def _hard_negatives(
     found = []
     for pictures, has_face in [(material.scenes, False), (material.portraits, True)]:
         for index in rng.permutation(len(pictures))[: round(MINED_SHARE * len(pictures))]:
-            windows = _false_alarms(cascade, pictures[index], has_face, rng)
-            is_hard = network.log_odds(windows) > HARD_LOG_ODDS
-            found.append(windows[is_hard | (rng.random(len(windows)) < EASY_SHARE)])
-    return np.concatenate(found)
+            found.append(_false_alarms(cascade, pictures[index], has_face, rng))
+    windows = np.concatenate(found)
+    log_odds = network.log_odds(windows)
+    is_hard = log_odds >= np.quantile(log_odds, 1 - HARD_SHARE)
+    return windows[is_hard | (rng.random(len(windows)) < EASY_SHARE)]
 
 
 def _false_alarms(cascade: Cascade, grey: Image, has_face: bool, rng: np.random.Generator) -> Image:
@@ -167,7 +171,8 @@ def _degraded(windows: Image, rng: np.random.Generator) -> Image:
     each = (len(windows), 1, 1)
     across = np.linspace(-1, 1, SIDE)
     gammas = np.exp(rng.normal(0, LOG_GAMMA, each))
-    levels = 255 * (windows / 255) ** gammas * (1 + rng.normal(0, SIDE_LIGHT, each) * across)
+    lighting = 1 + rng.normal(0, SIDE_LIGHT, each) * across
+    levels = 255 * (windows / 255) ** gammas * lighting
     detail = levels - ndimage.uniform_filter(levels, (1, 3, 3))
     levels += rng.uniform(*SHARPENING, each) * detail
     means = levels.mean(axis=(1, 2), keepdims=True)

@@ -1,24 +1,28 @@
 """Training the face detector that comes with the course, from the public sets."""
 
+from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from tqdm.auto import tqdm
 
 from probvision._support.arrays import Image
-from probvision.command.training import public_sets
+from probvision.command.training import face_network, public_sets
 from probvision.course import datasets
-from probvision.detection import Cascade, Recipe, jittered, train_stages
+from probvision.detection import Cascade, Recipe, Stages, jittered, train_stages
 from probvision.detection.cascade import PRETRAINED
 from probvision.image import to_grey
 
 SIZE = (24, 24)
 SIZES = (3, 5, 8, 12, 16, 24, 32, 40, 50, 60, 80, 100, 120, 140, 160)
 RECIPE = Recipe(SIZES, recall=0.986, negatives=16_000, features=7000, passes=5)
+STRICT_STAGES = 6  # The rest only ask for a positive score, and leave doubts to the network.
 LEAST_SCORE = 1.5
 CREDIT = (
     "Faces of Viola and Jones; LFPW (Belhumeur et al.; points by Sagonas et al.); ORL (AT&T "
-    "Laboratories Cambridge); backgrounds from face.urtho.net and PyVision"
+    "Laboratories Cambridge); FDDB (Jain and Learned-Miller); backgrounds from face.urtho.net, "
+    "PyVision, Pratheepan, the Face Research Lab London Set and Howard1181's drone photos"
 )
 ORL_STRIDE = 3  # ORL has ten pictures of each person, so only every third is used
 
@@ -31,7 +35,8 @@ GRAIN = 0.04  # the noise, as a share of the window's own standard deviation
 def train_faces(data: Path, out: Path | None = None) -> Path:
     """Train the model that `Cascade.pretrained` returns, and save it.
 
-    Each stage is saved beside it, and a run that was stopped goes on from the last one.
+    Each stage is saved beside it, and a run that was stopped goes on from the last one. The
+    network comes after the stages, and starts afresh each time.
 
     Parameters
     ----------
@@ -46,6 +51,7 @@ def train_faces(data: Path, out: Path | None = None) -> Path:
         The file that was written.
     """
     out = out or PRETRAINED
+    material = face_network.read_material(data)  # first, so that a missing set costs no time
     unfinished = out.with_name(f"{out.stem}.unfinished.npz")
     stages = Cascade.load(unfinished).stages if unfinished.exists() else None
     finished = 0 if stages is None else len(stages)
@@ -53,11 +59,24 @@ def train_faces(data: Path, out: Path | None = None) -> Path:
     run = train_stages(face_windows(data), backgrounds, RECIPE, start=stages)
     with tqdm(run, total=len(SIZES), initial=finished, unit="stage") as bar:
         for now in bar:
-            Cascade(now.stages, LEAST_SCORE, CREDIT).save(unfinished)
+            Cascade(now.stages, trained_on=CREDIT).save(unfinished)
             rates = {"recall": f"{now.recall:.3f}", "alarms": f"{now.alarm_rate:.1e}"}
             bar.set_postfix(rates, negatives=len(now.negatives))
-    unfinished.replace(out)
+
+    lenient = _lenient(Cascade.load(unfinished).stages)
+    steps = face_network.train_network(lenient, material)
+    total = face_network.ROUNDS * face_network.STEPS
+    (network,) = deque(tqdm(steps, total=total, unit="step"), maxlen=1)
+    Cascade(lenient, LEAST_SCORE, CREDIT, network=network).save(out)
+    unfinished.unlink()
     return out
+
+
+def _lenient(stages: Stages) -> Stages:
+    """Lower the late stages' thresholds, so that they lose hardly any faces."""
+    stage_thresholds = stages.stage_thresholds.copy()
+    stage_thresholds[STRICT_STAGES:] = 0
+    return replace(stages, stage_thresholds=stage_thresholds)
 
 
 def face_windows(data: Path) -> Image:
