@@ -10,6 +10,7 @@ from tests.evaluation import (
     drone,
     faces,
     flights,
+    outlines,
     oxford,
     shapes,
     skin,
@@ -20,6 +21,7 @@ from tests.results import run
 GROUPS = {
     "skin": skin.evaluate,
     "faces": faces.evaluate,
+    "outlines": outlines.evaluate,
     "shapes": shapes.evaluate,
     "completion": completion.evaluate,
     "tracking": tracking.evaluate,

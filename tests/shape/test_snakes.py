@@ -9,9 +9,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from probvision.geometry import circle, respace
-from probvision.image import resize, to_rgb
-from probvision.shape import Snake, canny, trace
-from tests.shape.outlines import KINDS, gap, scene
+from probvision.shape import Snake, canny
+from tests.shape.outlines import scene
 
 BLANK = canny(np.zeros((30, 50)))
 LUMPY = circle((40, -7), 12, 12) + np.random.default_rng(0).normal(0, 1.5, (12, 2))
@@ -65,31 +64,9 @@ def test_the_cost_is_the_stated_one_and_never_rises(weights, reach, count):
     assert states[-1].cost == pytest.approx(distances @ distances + np.dot(weights, penalties))
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_trace_is_accurate_to_a_third_of_a_pixel(kind):
-    image, truth, start = scene(kind, 21)
-    assert gap(trace(image, start), truth) < 1 / 3
-
-
-@pytest.mark.parametrize("zoom", [0.2, 12.5])
-def test_trace_needs_no_settings_at_other_sizes(zoom):
-    image = resize(IMAGE, round(320 * zoom), round(240 * zoom))
-    found = trace(image, (START + 0.5) * zoom - 0.5)
-    assert gap(found, (TRUTH + 0.5) * zoom - 0.5) < 0.2 * max(zoom, 1)
-
-
-def test_integer_starts_and_colour_or_float_pictures_change_nothing():
+def test_an_integer_start_changes_nothing():
     start = np.rint(START)
-    expected = trace(IMAGE, start)
-    assert_array_equal(start, np.rint(START))  # the caller's array is left alone
-    assert_array_equal(trace(to_rgb(IMAGE) / 255, start.astype(np.uint8)), expected)
     assert_array_equal(Snake().fit(EDGES, start.astype(int)), Snake().fit(EDGES, start))
-
-
-def test_trace_takes_a_box_that_hangs_over_the_border_and_a_blank_picture():
-    box = [[-50, -50], [400, -50], [400, 300], [-50, 300]]
-    assert gap(trace(IMAGE, box), TRUTH) < 0.5
-    assert np.ptp(trace(np.ones((240, 320, 3)), START)) < np.ptp(START)
 
 
 @pytest.mark.parametrize(
@@ -98,8 +75,6 @@ def test_trace_takes_a_box_that_hangs_over_the_border_and_a_blank_picture():
         (lambda: Snake(curvature=-1), "curvature must be"),
         (lambda: Snake(roundness=1), "positive radius"),
         (lambda: Snake().fit(EDGES, START.T), "three or more points"),
-        (lambda: trace(IMAGE, START + 1000), "320 wide and 240 high"),
-        (lambda: trace(IMAGE, START * np.nan), "NaN"),
     ],
 )
 def test_refusals(job, message):
@@ -120,15 +95,6 @@ def test_a_step_solves_the_linear_system_that_the_notebook_derives():
     )
     assert_allclose(Snake(2, 7).fit(EDGES, start, max_iter=1), expected)
     assert_array_equal(Snake(2, 7).fit(EDGES, start, max_iter=0), start)
-
-
-def test_trace_ignores_a_stronger_edge_just_outside_its_start():
-    y, x = np.indices((120, 160))
-    radii = np.hypot(x - 80, y - 60)
-    image = np.select([radii < 30, radii < 46], [0.6, 0.3], 0.7)
-    found = trace(image, circle((80, 60), 42, 250))
-    assert found.shape == (250, 2)
-    assert gap(found, circle((80, 60), 30)) < 0.5
 
 
 def test_a_snake_comes_back_from_its_file(tmp_path):

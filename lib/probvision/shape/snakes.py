@@ -5,16 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import PIL.Image
-import PIL.ImageDraw
 from numpy.typing import ArrayLike
 
-from probvision._support.arrays import Floats, Image, as_floats
+from probvision._support.arrays import Floats, as_floats
 from probvision._support.saving import Saveable
 from probvision._support.search import converge
-from probvision.geometry.outlines import as_points, respace
-from probvision.image import as_uint8, resize, to_grey
-from probvision.shape.edges import Edges, canny
+from probvision.geometry.outlines import as_points
+from probvision.shape.edges import Edges
 
 BLANK_PULL = 1e-3  # with no edges, each point holds itself back this weakly, to keep steps finite
 MAX_WEIGHT = 1e9  # beyond this, a prior's rounding errors outweigh the edges
@@ -77,6 +74,7 @@ class Snake(Saveable):
     Examples
     --------
     >>> from probvision.geometry import circle
+    >>> from probvision.shape import canny
     >>> y, x = np.indices((80, 100))
     >>> disc = np.where(np.hypot(x - 50, y - 40) < 20, 1.0, 0.0)
     >>> outline = Snake().fit(canny(disc), circle((45, 42), 30))
@@ -199,125 +197,3 @@ def _lengths(vectors: Floats) -> Floats:
 
 def _directions(vectors: Floats) -> Floats:
     return vectors / np.maximum(_lengths(vectors), 1e-12)[:, None]
-
-
-class _Stage(NamedTuple):
-    """One copy of the photo that `trace` works on."""
-
-    span: int  # the most pixels across the outline
-    low: float  # Canny's thresholds
-    high: float
-    inside_only: bool  # whether edges outside the outline are taken to be another object's
-    snakes: tuple[Snake, ...]  # run in turn
-
-
-@dataclass(frozen=True)
-class _TraceSettings:
-    """The tuned numbers of `trace`. Pixels are those of a stage's copy, unless it says so."""
-
-    points: int = 100  # on the outline; the snakes' weights suit this number
-    margin: float = 0.06  # kept in view on every side, as a share of the outline's span
-    least_margin: int = 6  # in the photo's pixels: room for the blur
-    slack: int = 2  # pixels by which an edge may lie outside the outline and count as inside
-    blur: float = 1.5  # Canny's, in pixels
-    max_iter: int = 6  # steps of each snake
-    tol: float = 0.1  # pixels
-    stages: tuple[_Stage, ...] = (
-        _Stage(
-            span=80,
-            low=0.4,
-            high=0.7,
-            inside_only=True,
-            snakes=(Snake(curvature=300), Snake(curvature=10), Snake(curvature=3, reach=4)),
-        ),
-        _Stage(
-            span=320,
-            low=0.2,
-            high=0.4,
-            inside_only=False,
-            snakes=(Snake(curvature=3, reach=5), Snake(curvature=1, reach=2)),
-        ),
-    )
-
-
-_TRACE = _TraceSettings()
-
-
-def trace(image: Image, start: ArrayLike) -> Floats:
-    """Tighten a rough outline onto the edge of the object inside it, with no settings to choose.
-
-    A stiff snake runs on a small copy of the photo, where fine clutter has vanished. Ever more
-    supple ones follow, and the last of them run on a larger copy.
-
-    Parameters
-    ----------
-    image : (H, W) or (H, W, 3) array
-        Of any size.
-    start : (N, 2) array
-        The corners (x, y) of any polygon round the object, in pixels.
-
-    Returns
-    -------
-    (100, 2) array
-        Or (N, 2), if N is more.
-
-    Examples
-    --------
-    >>> y, x = np.indices((80, 100))
-    >>> disc = np.where(np.hypot(x - 50, y - 40) < 20, 1.0, 0.0)
-    >>> outline = trace(disc, [[20, 10], [85, 10], [85, 70], [20, 70]])
-    >>> round(np.linalg.norm(outline - (50, 40), axis=1).mean())
-    20
-    """
-    image = as_uint8(image)
-    start = as_points(start, "start")
-    height, width = image.shape[:2]
-    if np.ptp(start.clip(0, (width, height)), axis=0).min() < 3:
-        raise ValueError(
-            f"start must span at least 3 pixels each way of the picture, which is "
-            f"{width} wide and {height} high; points are (x, y)"
-        )
-
-    outline = respace(start, _TRACE.points).clip(0, (width - 1, height - 1))
-    for stage in _TRACE.stages:
-        copy, origin, scale = _copy_around(image, outline, stage.span)
-        in_copy = (outline - origin) * scale
-        edges = canny(copy, _TRACE.blur, stage.low, stage.high)
-        if stage.inside_only:
-            edges = _edges_inside(edges, in_copy)
-        for snake in stage.snakes:
-            evenly_spaced = respace(in_copy, _TRACE.points)
-            in_copy = snake.fit(edges, evenly_spaced, max_iter=_TRACE.max_iter, tol=_TRACE.tol)
-        outline = in_copy / scale + origin
-
-    if len(start) > len(outline):
-        return respace(outline, len(start))
-    return outline
-
-
-def _copy_around(image: Image, outline: Floats, most_span: int) -> tuple[Image, Floats, Floats]:
-    """Return a small grey copy round an outline, where a point p lies at (p - origin) * scale."""
-    image_size = np.array([image.shape[1], image.shape[0]])
-    span = float(np.ptp(outline, axis=0).max())
-    margin = max(_TRACE.margin * span, _TRACE.least_margin)
-    first = np.clip(outline.min(axis=0) - margin, 0, image_size - 1).astype(int)
-    beyond = np.clip(outline.max(axis=0) + margin + 1, first + 1, image_size).astype(int)
-    grey = to_grey(image[first[1] : beyond[1], first[0] : beyond[0]])
-
-    cut_size = beyond - first
-    width, height = np.ceil(cut_size * most_span / max(most_span, round(span))).astype(int)
-    scale = (width, height) / cut_size
-    origin = first - 0.5 + 0.5 / scale  # from the cut's corner to its first new pixel's centre
-    return resize(grey, width, height), origin, scale
-
-
-def _edges_inside(edges: Edges, outline: Floats) -> Edges:
-    """Drop the edges that lie more than the slack outside an outline."""
-    height, width = edges.mask.shape
-    corners = np.rint([*outline, outline[0]]).ravel().tolist()
-    canvas = PIL.Image.new("1", (width, height))
-    pen = PIL.ImageDraw.Draw(canvas)
-    pen.polygon(corners, fill=1)
-    pen.line(corners, fill=1, width=2 * _TRACE.slack + 1)
-    inside = np.array(canvas)
-    return Edges(edges.mask & inside, edges.points[inside[edges.mask]])

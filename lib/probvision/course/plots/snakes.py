@@ -13,6 +13,7 @@ from probvision.geometry import Conic, Pose, circle
 from probvision.image import to_grey
 from probvision.image.resampling import sample_points
 from probvision.shape import Edges, trace
+from probvision.shape.regions import RegionState
 
 EDGE = "#00e5ff"  # cyan
 FOUND = "#ffd500"  # yellow
@@ -102,6 +103,33 @@ def traced(ax: Axes, image: Image, starts: list[Floats], title: str = "") -> Non
     for start in starts:
         outline(ax, start, EDGE, linestyle="--", linewidth=1)
         outline(ax, trace(image, start), linewidth=2)
+
+
+def spokes(on_photo: Axes, unrolled: Axes, state: RegionState) -> None:
+    """Draw a step of `region_steps` on its picture, and with its spokes laid side by side.
+
+    Parameters
+    ----------
+    on_photo : Axes
+        A panel that already shows the picture.
+    unrolled : Axes
+        The panel for the samples' log-likelihood ratios.
+    state : RegionState
+        From `region_steps`.
+    """
+    on_photo.autoscale(False)
+    plots.segments(on_photo, state.places[::4, 0], state.places[::4, -1], "white")
+    outline(on_photo, state.points, linewidth=2)
+
+    limit = abs(state.log_ratios).max()
+    shown = unrolled.imshow(
+        state.log_ratios.T, "RdBu_r", vmin=-limit, vmax=limit, origin="lower", aspect="auto"
+    )
+    unrolled.plot(state.chosen, color="black", linewidth=4)
+    unrolled.plot(state.chosen, color=FOUND, linewidth=2)
+    unrolled.set(xlabel="spoke n, clockwise from the right", ylabel="sample j, going outwards")
+    unrolled.grid(False)
+    unrolled.figure.colorbar(shown, ax=unrolled, label="log-likelihood ratio r")
 
 
 def numbers(ax: Axes, table: Floats, title: str = "") -> None:
