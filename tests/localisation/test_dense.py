@@ -70,8 +70,9 @@ def test_blocks_slide_as_by_brute_force():
     assert found[11] / found[11].max() == pytest.approx(plain / plain.max(), abs=1e-4)
 
 
-def test_a_straight_road_is_weak_evidence():
-    road = np.broadcast_to(SHEET.tile.image[:700, 400:401], (700, 1000))
-    along_road = Blocks.of(road[200:440, 300:620]).scores(Pyramid(road.copy()), TO_SHEET)
-    in_town = Blocks.of(CROP).scores(SHEET.pyramid, TO_SHEET)
-    assert along_road.sum() < in_town.sum() / 2
+def test_a_straight_road_is_no_evidence_though_each_block_favours_it():
+    road = np.tile(SHEET.tile.image[:700, 400:401], 1000)
+    score, agreeing = Blocks.of(road[200:440, 300:620]).pose_score(Pyramid(road), TO_SHEET)
+    assert agreeing.all()
+    assert abs(score) < 2
+    assert Blocks.of(CROP).pose_score(SHEET.pyramid, TO_SHEET)[0] > 100

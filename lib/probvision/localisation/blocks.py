@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from probvision._support.arrays import Floats, Image, Samples
+from probvision._support.arrays import Floats, Image, Mask, Samples
 from probvision.geometry.homography import fit_homography, project
 from probvision.image import as_uint8, resize
 from probvision.localisation._dense import Indices, Singles, slide_blocks
@@ -128,7 +129,7 @@ class Blocks:
             correction = fit_homography(centres, centres + means, weights)
         return homography @ self.to_photo @ correction @ np.linalg.inv(self.to_photo)
 
-    def scores(self, ground: Pyramid, homography: Floats) -> Floats:
+    def scores(self, ground: Pyramid, homography: Floats, offsets: ArrayLike = (0, 0)) -> Floats:
         """Weigh, for each block, "it lies where the homography says" against "it lies anywhere".
 
         With L a block's likelihood of each shift, the log-likelihood ratio is
@@ -143,18 +144,44 @@ class Blocks:
             The map's picture.
         homography : (3, 3) array
             From the photo's pixels to the map's.
+        offsets : (2,) or (K, 2) array
+            Move the whole photo by each of these first, in samples.
 
         Returns
         -------
-        (B,) array
-            In nats. Their sum is the pose's score.
+        (B,) or (B, K) array
+            In nats.
         """
         likelihoods = np.exp(self.log_likelihoods(ground, homography, DENSE.scoring_reach))
-        squared_shifts = np.sum(_shifts(DENSE.scoring_reach) ** 2, axis=1)
-        in_place = softmax(-squared_shifts / (2 * DENSE.block_noise**2))
-        here = likelihoods @ in_place
-        anywhere = likelihoods.mean(axis=1)
-        return np.log(DENSE.changed + (1 - DENSE.changed) * here / anywhere)
+        likelihoods /= likelihoods.mean(axis=1, keepdims=True)
+        misses = _shifts(DENSE.scoring_reach) - np.expand_dims(offsets, -2)
+        in_place = softmax(-np.sum(misses**2, axis=-1) / (2 * DENSE.block_noise**2), axis=-1)
+        return np.log(DENSE.changed + (1 - DENSE.changed) * likelihoods @ in_place.T)
+
+    def pose_score(self, ground: Pyramid, homography: Floats) -> tuple[float, Mask]:
+        """Add up the blocks' scores, less whatever they still score if the whole photo is slid.
+
+        Blocks along one road all say the same thing, and say it as well a little further along.
+
+        Parameters
+        ----------
+        ground : Pyramid
+            The map's picture.
+        homography : (3, 3) array
+            From the photo's pixels to the map's.
+
+        Returns
+        -------
+        score : float
+            In nats.
+        agreeing : (B,) array of bool
+            Which blocks favour the pose.
+        """
+        angles = np.radians(np.arange(0, 360, DENSE.sliding_step))
+        slides = DENSE.sliding_distance * np.column_stack([np.cos(angles), np.sin(angles)])
+        scores = self.scores(ground, homography, np.vstack([[0, 0], slides]))
+        in_place, *when_slid = scores.sum(axis=0).tolist()
+        return in_place - max(0, *when_slid), scores[:, 0] > 0
 
 
 def _shifts(reach: int) -> Floats:

@@ -123,7 +123,7 @@ def keypoint_candidates(photo: Photo, sheet: DenseSheet, found: Registration) ->
         Unjudged. The first is the keypoints' own.
     """
     homography = found.homography @ np.linalg.inv(photo.to_small)
-    score = float(photo.fine.scores(sheet.pyramid, homography).sum())
+    score, _ = photo.fine.pose_score(sheet.pyramid, homography)
     fix = Fix.of(found, sheet.tile, photo.size, "keypoints", score)
 
     middle = (photo.size - 1) / 2
@@ -182,7 +182,7 @@ def _examine(photo: Photo, sheet: DenseSheet, peak: Peak) -> Fix | None:
     centres = project(photo.fine.to_photo, photo.fine.centres)
     if implausible(homography, centres):
         return None
-    scores = photo.fine.scores(ground, homography)
+    score, agreeing = photo.fine.pose_score(ground, homography)
 
     from_samples = homography @ photo.fine.to_photo
     sample = point_jacobian(from_samples, photo.fine.centres.mean(axis=0))
@@ -190,7 +190,7 @@ def _examine(photo: Photo, sheet: DenseSheet, peak: Peak) -> Fix | None:
         reason="",
         homography=homography @ photo.to_small,
         patches=project(np.linalg.inv(photo.to_small), centres),
-        agreeing=scores > 0,
+        agreeing=agreeing,
         covariance=DENSE.centre_error**2 * sample @ sample.T,
     )
-    return Fix.of(found, sheet.tile, photo.size, "dense", float(scores.sum()))
+    return Fix.of(found, sheet.tile, photo.size, "dense", score)

@@ -224,6 +224,8 @@ class DenseSettings:
         σ: the standard deviation of a block's place, in samples.
     changed : float
         ε: the prior probability that a block's ground is no longer as on the map.
+    sliding_distance, sliding_step : int
+        A pose is compared with itself slid so many samples, in directions so many degrees apart.
     luck : float
         The score of "nowhere on this map", in nats: about what the best wrong place gets.
     symmetrical_luck : float
@@ -283,9 +285,11 @@ class DenseSettings:
     least_shift_variance: float = 0.5
     block_noise: float = 1.2
     changed: float = 0.4
+    sliding_distance: int = 7
+    sliding_step: int = 10
 
     # The rule for refusing, and the uncertainty
-    luck: float = 18
+    luck: float = 19
     symmetrical_luck: float = 22
     margin: float = 1.5
     unexpected: float = 0.5
