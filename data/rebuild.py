@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from recipes.ball import ball
-from recipes.detection import crowns, solvay
+from recipes.detection import crowns, pedestrians, solvay
 from recipes.heart import heart
 from recipes.landmarks import landmarks
 from recipes.licences import licences
@@ -33,6 +33,7 @@ SETS = {
         heart,
         solvay,
         crowns,
+        pedestrians,
         places,
         neurons,
         licences,

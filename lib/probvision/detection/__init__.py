@@ -1,6 +1,7 @@
 """Finding objects with a cascade of boosted Haar features, after Viola and Jones.
 
-In the order of notebook 11: `features`, `boosting`, `stages`, `training`, `cascade` and `merging`.
+In the order of notebook 11: `features`, `boosting`, `stages`, `training`, `cascade`, `merging`,
+`network` and `verifying`.
 """
 
 from probvision.detection.boosting import HaarStump, boost, discrete, gentle
@@ -13,8 +14,11 @@ from probvision.detection.features import (
     mean_and_spread,
 )
 from probvision.detection.merging import Detections, merge
+from probvision.detection.network import Network, descend
+from probvision.detection.scoring import are_right, average_precision, precision_recall
 from probvision.detection.stages import Stages
 from probvision.detection.training import Recipe, jittered, next_stage, train_stages
+from probvision.detection.verifying import cut_out, verify
 
 __all__ = [
     "Cascade",
@@ -22,11 +26,16 @@ __all__ = [
     "Features",
     "HaarStump",
     "Level",
+    "Network",
     "Recipe",
     "Stages",
+    "are_right",
+    "average_precision",
     "boost",
     "box_sum",
     "count_features",
+    "cut_out",
+    "descend",
     "discrete",
     "gentle",
     "integral_image",
@@ -34,5 +43,7 @@ __all__ = [
     "mean_and_spread",
     "merge",
     "next_stage",
+    "precision_recall",
     "train_stages",
+    "verify",
 ]

@@ -6,7 +6,7 @@ import numpy as np
 
 from probvision._support.arrays import Floats, as_floats
 from probvision.detection import _merging
-from probvision.detection.settings import SETTINGS
+from probvision.detection.settings import FITTING, SETTINGS
 
 MOST_WINDOWS = 200_000  # A cascade that passes more has barely begun to reject.
 
@@ -71,6 +71,36 @@ def merge(windows: Detections) -> Detections:
     ([11.0, 90.0], [4.0, 2.0])
     """
     return _non_maximum_suppression(_clusters(_checked(windows)))
+
+
+def merge_softly(windows: Detections) -> Detections:
+    """Merge the best 200,000 windows, then lower the score of a detection that a better one covers.
+
+    A cascade that has seen few objects also fires on half of one. So each score is multiplied by
+    (1 − c)³, where c is the largest share of its box that lies in one better box.
+
+    Parameters
+    ----------
+    windows : Detections
+        With positive scores.
+
+    Returns
+    -------
+    Detections
+        The best comes first.
+    """
+    best = np.argsort(-windows.scores, kind="stable")[:MOST_WINDOWS]
+    merged = merge(Detections(windows.boxes[best], windows.scores[best]))
+    starts = merged.boxes[:, :2]
+    sides = merged.boxes[:, 2:]
+    ends = starts + sides
+    scores = merged.scores.copy()
+    for index in range(1, len(merged)):
+        shared = np.minimum(ends[:index], ends[index]) - np.maximum(starts[:index], starts[index])
+        covered = np.prod(shared.clip(min=0) / sides[index], axis=1).max()
+        scores[index] *= (1 - covered) ** FITTING.suppression_power
+    best_first = np.argsort(-scores, kind="stable")
+    return Detections(merged.boxes[best_first], scores[best_first])
 
 
 def _checked(windows: Detections) -> Detections:

@@ -98,8 +98,8 @@ class FittingSettings:
 
     Attributes
     ----------
-    box_sides : (float, float)
-        The least and the most pixels that the side of a box gets within the window.
+    least_box_side, most_window_side : float
+        The limits on the window's size, in pixels.
     small_quantile : float
         The share of the boxes that count as unusually small.
     smaller_by : float
@@ -122,21 +122,28 @@ class FittingSettings:
         A window is background if its IoU with every object's window is below this.
     held_out : float
         The share of the boxes on which the result is measured.
+    widest_gap : float
+        The threshold is set as if a false detection scored within this factor of the last true one.
+    suppression_power : float
+        How fast a detection's score falls as a better one covers it.
     """
 
-    box_sides: tuple[float, float] = (12, 28)
+    least_box_side: float = 12
+    most_window_side: float = 32
     small_quantile: float = 0.05
     smaller_by: float = 0.7
     margin: float = 0.15
     overhang: float = 0.2
     least_room: float = 0.8
-    positives: int = 2000
-    fewest_copies: int = 4
-    turn: float = 3.0
+    positives: int = 3000
+    fewest_copies: int = 6
+    turn: float = 2.0
     mined_pixels: float = 2e6
     crop_windows: float = 3.0
-    object_iou: float = 0.4
+    object_iou: float = 0.3
     held_out: float = 0.25
+    widest_gap: float = 9.0
+    suppression_power: float = 3.0
 
 
 FITTING = FittingSettings()

@@ -1,6 +1,7 @@
 """Training a cascade: each stage learns from the background that fools all the earlier ones."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,13 +12,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
-from probvision._support.arrays import Image, Seed, as_count, as_unmasked, row_blocks
+from probvision._support.arrays import Floats, Image, Mask, Seed, as_count, as_unmasked, row_blocks
 from probvision._support.threads import share
 from probvision.detection._scan import MOST_THREADS
 from probvision.detection.boosting import Voting, boost, gentle
 from probvision.detection.features import Features
-from probvision.detection.settings import SETTINGS
+from probvision.detection.settings import FITTING, SETTINGS
 from probvision.detection.stages import Stages
+from probvision.geometry import iou
 from probvision.image import as_uint8, to_grey
 from probvision.image.resampling import pyramid_level, pyramid_scales, sample_points
 
@@ -47,6 +49,12 @@ class Recipe:
         `gentle`, or the paper's `discrete`.
     carry : bool
         Whether scores add up from stage to stage. In the paper they do not.
+    leniency : float
+        A stage threshold is lowered until this share of the stage's negatives pass, from 0 to 1.
+        With few objects to set it by, that keeps the unusual ones for later stages to judge.
+    upright : float
+        The share of the visits to a background that keep it upright. Turning it gives more kinds
+        of window, but fewer of those that a scan will meet.
     """
 
     sizes: Sequence[int] = (3, 6, 10, 15, 20, 30, 40, 60, 80, 100)
@@ -56,6 +64,8 @@ class Recipe:
     passes: float = 8
     voting: Voting = gentle
     carry: bool = True
+    leniency: float = 0
+    upright: float = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +117,8 @@ def train_stages(
     Yields
     ------
     Progress
-        The cascade after each stage. It ends early if the backgrounds no longer fool it.
+        The cascade after each stage. It ends early, with a warning, if the backgrounds no longer
+        fool it.
 
     Examples
     --------
@@ -118,13 +129,51 @@ def train_stages(
     >>> last.stages.size, last.stages.sizes.tolist(), last.recall
     ((6, 4), [2], 1.0)
     """
-    objects = _usable_objects(objects)
+    objects = _as_windows(objects, "objects")
     greys = [to_grey(background) for background in backgrounds]
-    _check(objects, greys, recipe)
-    count, height, width = objects.shape
+    _, height, width = objects.shape
     stages = Stages.none((width, height), recipe.carry) if start is None else start
     if stages.size != (width, height):
         raise ValueError(f"start has windows of {stages.size}, but the objects are {width, height}")
+    no_boxes = [np.zeros((0, 4))] * len(greys)
+    for progress in grow_stages(objects, greys, no_boxes, recipe, stages, rng):
+        stages = progress.stages
+        yield progress
+    if reason := why_stopped(stages, recipe):
+        warnings.warn(reason, stacklevel=2)
+
+
+def grow_stages(
+    objects: Image,
+    greys: list[Image],
+    avoided: list[Floats],
+    recipe: Recipe,
+    stages: Stages,
+    rng: Seed,
+) -> Iterator[Progress]:
+    """Run the loop of `train_stages`, on backgrounds that may also show the object.
+
+    Parameters
+    ----------
+    objects : (I, height, width) uint8 array
+        As for `train_stages`.
+    greys : list of (H, W) uint8 arrays
+        The backgrounds.
+    avoided : list of (N, 4) arrays
+        For each, the windows that frame an object. No negative is taken from near one.
+    recipe, rng
+        As for `train_stages`.
+    stages : Stages
+        Those to go on from.
+
+    Yields
+    ------
+    Progress
+    """
+    objects = _usable_objects(objects)
+    _check(objects, greys, recipe)
+    backgrounds = list(map(_Background, greys, avoided, strict=True))
+    count, height, width = objects.shape
     held_out_count = math.ceil(count / SETTINGS.held_out_one_in)
     objects, held_out = np.split(objects, [count - held_out_count])
 
@@ -133,12 +182,37 @@ def train_stages(
     for stumps in recipe.sizes[len(stages) :]:
         # Each stage has its own stream, so a resumed run does not repeat an earlier one's draws.
         stage_rng = np.random.default_rng([int(seed), len(stages)])
-        negatives, alarm_rate = _hard_negatives(stages, negatives, greys, recipe, stage_rng)
+        negatives, alarm_rate = _hard_negatives(stages, negatives, backgrounds, recipe, stage_rng)
         if len(negatives) < SETTINGS.fewest_negatives * recipe.negatives:
             return
         stages = next_stage(stages, stumps, objects, negatives, held_out, recipe, stage_rng)
         recall = len(_passing(stages, held_out)) / len(held_out)
         yield Progress(stages, negatives, recall, alarm_rate)
+
+
+def why_stopped(stages: Stages, recipe: Recipe) -> str:
+    """Explain why training gave fewer stages than were asked for.
+
+    Parameters
+    ----------
+    stages : Stages
+        The result of training.
+    recipe : Recipe
+        What it followed.
+
+    Returns
+    -------
+    str
+        "" if it gave them all.
+    """
+    if len(stages) >= len(recipe.sizes):
+        return ""
+    needed = math.ceil(SETTINGS.fewest_negatives * recipe.negatives)
+    return (
+        f"Training stopped after {len(stages)} of {len(recipe.sizes)} stages: fewer than {needed} "
+        "background windows still fool the cascade. For more stages, add pictures without the "
+        "object."
+    )
 
 
 def next_stage(
@@ -183,6 +257,9 @@ def next_stage(
     trial = stages.then(rounds, stage_threshold=0)  # the scores do not depend on this threshold
     _, held_out_scores = trial.judge(_passing(stages, held_out))
     lowest_to_pass = np.quantile(held_out_scores, 1 - recipe.recall, method="lower")
+    if recipe.leniency > 0:
+        _, negative_scores = trial.judge(negatives)
+        lowest_to_pass = min(lowest_to_pass, np.quantile(negative_scores, 1 - recipe.leniency))
     return stages.then(rounds, stage_threshold=float(lowest_to_pass - ROUNDING))
 
 
@@ -190,6 +267,13 @@ def _passing(stages: Stages, windows: Image) -> Image:
     """Return the windows that pass every stage."""
     passed, _ = stages.judge(windows)
     return windows[passed == len(stages)]
+
+
+class _Background(NamedTuple):
+    """A picture to mine."""
+
+    grey: Image
+    avoided: Floats  # the (N, 4) windows that frame an object
 
 
 class _Alarms(NamedTuple):
@@ -201,7 +285,11 @@ class _Alarms(NamedTuple):
 
 
 def _hard_negatives(
-    stages: Stages, old: Image, backgrounds: list[Image], recipe: Recipe, rng: np.random.Generator
+    stages: Stages,
+    old: Image,
+    backgrounds: list[_Background],
+    recipe: Recipe,
+    rng: np.random.Generator,
 ) -> tuple[Image, float]:
     """Keep the old negatives that still pass, add new ones, and measure how rare those are."""
     sources = min(len(backgrounds), SETTINGS.fewest_sources)
@@ -212,7 +300,9 @@ def _hard_negatives(
     found = [_passing(stages, old)]
     total = len(found[0])
     passed = tried = 0
-    for alarms in islice(_mine(stages, backgrounds, most_from_each, rng), most_scans):
+    for alarms in islice(
+        _mine(stages, backgrounds, most_from_each, recipe.upright, rng), most_scans
+    ):
         found.append(alarms.windows)
         total += len(alarms.windows)
         passed += alarms.passed
@@ -223,14 +313,18 @@ def _hard_negatives(
 
 
 def _mine(
-    stages: Stages, backgrounds: list[Image], most: int, rng: np.random.Generator
+    stages: Stages,
+    backgrounds: list[_Background],
+    most: int,
+    upright: float,
+    rng: np.random.Generator,
 ) -> Iterator[_Alarms]:
     """Scan the backgrounds in random order, again and again, and a few at a time."""
 
     def search(task: tuple[int, np.random.Generator]) -> _Alarms:
         index, own_rng = task
-        grey = _disguised(backgrounds[index], max(stages.size), own_rng)
-        return _false_alarms(stages, grey, most, own_rng)
+        background = _disguised(backgrounds[index], max(stages.size), upright, own_rng)
+        return _false_alarms(stages, background, most, own_rng)
 
     while True:
         for batch in row_blocks(rng.permutation(len(backgrounds)), BATCH):
@@ -238,26 +332,51 @@ def _mine(
             yield from share(search, tasks, np.inf, MOST_THREADS)
 
 
-def _disguised(grey: Image, side: int, rng: np.random.Generator) -> Image:
+def _disguised(
+    background: _Background, side: int, upright: float, rng: np.random.Generator
+) -> _Background:
     """Turn, mirror and shrink a background at random, so that each visit sees new windows."""
-    grey = np.rot90(grey, int(rng.integers(4)))
-    if rng.integers(2) == 0:
-        grey = np.flipud(grey)
+    turns = rng.integers(4)
+    is_flipped = rng.integers(2) == 0
+    if upright > 0 and rng.random() < upright:
+        turns = 2 if is_flipped else 0  # Half a turn and a flip make a mirror image.
+    for _ in range(turns):
+        background = _flipped(_transposed(background))  # a quarter turn
+    if is_flipped:
+        background = _flipped(background)
+    grey, avoided = background
     scale = SETTINGS.mining_scale_step ** rng.random()
     largest_scale = max(1, min(grey.shape) / side)  # so that a window still fits
-    return pyramid_level(grey, min(scale, largest_scale))
+    scale = min(scale, largest_scale)
+    return _Background(pyramid_level(grey, scale), avoided / scale)
 
 
-def _false_alarms(stages: Stages, grey: Image, most: int, rng: np.random.Generator) -> _Alarms:
+def _transposed(background: _Background) -> _Background:
+    return _Background(background.grey.T, background.avoided[:, [1, 0, 3, 2]])
+
+
+def _flipped(background: _Background) -> _Background:
+    grey, avoided = background
+    x, y, width, height = avoided.T
+    return _Background(grey[::-1], np.column_stack([x, len(grey) - y - height, width, height]))
+
+
+def _false_alarms(
+    stages: Stages, background: _Background, most: int, rng: np.random.Generator
+) -> _Alarms:
     """Scan a background at every scale, and keep at `most` so many of the windows that pass."""
     width, height = stages.size
+    grey, avoided = background
     step = 2  # nearer windows are nearly the same
     found = [np.zeros((0, height, width), np.uint8)]
     passed = tried = 0
     for scale in pyramid_scales(grey.shape, stages.size, SETTINGS.mining_scale_step):
         level = pyramid_level(grey, scale)
         depths, _ = stages.scan(level, step)
-        alarms = np.flatnonzero(depths == len(stages))
+        is_alarm = depths == len(stages)
+        for window in avoided / scale:
+            _clear_near(is_alarm, window / step, (width / step, height / step))
+        alarms = np.flatnonzero(is_alarm)
         chosen = rng.choice(alarms, min(most, len(alarms)), replace=False)
         windows = sliding_window_view(level, (height, width))[::step, ::step]
         found.append(windows[np.unravel_index(chosen, depths.shape)])
@@ -266,8 +385,27 @@ def _false_alarms(stages: Stages, grey: Image, most: int, rng: np.random.Generat
     return _Alarms(rng.permutation(np.concatenate(found))[:most], passed, tried)
 
 
+def _clear_near(is_alarm: Mask, window: Floats, size: tuple[float, float]) -> None:
+    """Cross out the places where a window of `size` is too like an object's, in grid steps."""
+    area_ratio = math.prod(size) / (window[2] * window[3])
+    if not FITTING.object_iou < area_ratio < 1 / FITTING.object_iou:  # which bounds the IoU
+        return
+    left, top = np.maximum(window[:2] - size, 0).astype(int)
+    right, bottom = np.maximum(window[:2] + window[2:] + 1, 0).astype(int)
+    near = is_alarm[top:bottom, left:right]
+    rows, columns = np.nonzero(near)
+    alarms = np.column_stack([left + columns, top + rows, np.tile(size, (len(rows), 1))])
+    near[rows, columns] = iou(alarms, window) < FITTING.object_iou
+
+
 def jittered(
-    pictures: ArrayLike, size: tuple[int, int], copies: int, *, turn: float = 6, rng: Seed = 0
+    pictures: ArrayLike,
+    size: tuple[int, int],
+    copies: int,
+    *,
+    turn: float = 6,
+    mirror: bool = True,
+    rng: Seed = 0,
 ) -> Image:
     """Cut a central window from each picture several times, a little off each time.
 
@@ -285,6 +423,8 @@ def jittered(
         How many windows to cut from each picture.
     turn : float
         The standard deviation of the turn, in degrees.
+    mirror : bool
+        False keeps every copy the right way round.
     rng : int or Generator
         The source of randomness.
 
@@ -303,7 +443,7 @@ def jittered(
     width, height = size
     y, x = np.indices((height, width))
     points = x + 1j * y - _middle(height, width)
-    mirrored = -points.conj()
+    mirrored = -points.conj() if mirror else points
     middle = _middle(*pictures.shape[1:])
 
     windows = []
@@ -331,9 +471,8 @@ def _as_windows(windows: ArrayLike, name: str) -> Image:
     return as_uint8(stack.reshape(len(stack), -1), name).reshape(stack.shape)
 
 
-def _usable_objects(objects: ArrayLike) -> Image:
+def _usable_objects(windows: Image) -> Image:
     """Return the objects that are not flat, if there are enough."""
-    windows = _as_windows(objects, "objects")
     _, height, width = windows.shape
     usable = _passing(Stages.none((width, height)), windows)
     if len(usable) < FEWEST_OBJECTS:
@@ -351,6 +490,8 @@ def _check(objects: Image, backgrounds: list[Image], recipe: Recipe) -> None:
         as_count(stumps, "each size")
     if not 0.5 <= recipe.recall <= 1:
         raise ValueError(f"recall must be from 0.5 to 1, not {recipe.recall!r}")
+    if not 0 <= recipe.leniency <= 1:
+        raise ValueError(f"leniency must be from 0 to 1, not {recipe.leniency!r}")
     if recipe.features * (count + recipe.negatives) > MOST_CODES:
         raise ValueError(
             f"features times windows is limited to {MOST_CODES:,}; use fewer of either"

@@ -15,6 +15,7 @@ lazy from probvision.course.datasets.bundled import (
     data_files,
     faces,
     heart,
+    pedestrians,
     photo,
     photo_path,
     portraits,
@@ -24,10 +25,7 @@ lazy from probvision.course.datasets.bundled import (
 )
 lazy from probvision.course.datasets.detection_sets import (
     are_right,
-    box_contents,
     face_picture,
-    painted_out,
-    zoomed,
 )
 lazy from probvision.course.datasets.detector_windows import DetectorExamples, detector_examples
 lazy from probvision.course.datasets.landmark_sets import (
@@ -57,7 +55,6 @@ __all__ = [
     "are_right",
     "ball",
     "ball_path",
-    "box_contents",
     "brains",
     "crowns",
     "data_files",
@@ -72,7 +69,7 @@ __all__ = [
     "las_vegas",
     "mice",
     "neurons",
-    "painted_out",
+    "pedestrians",
     "photo",
     "photo_path",
     "places",
@@ -81,5 +78,4 @@ __all__ = [
     "skin_photos",
     "solvay",
     "wings",
-    "zoomed",
 ]

@@ -250,6 +250,17 @@ def crowns() -> list[Boxed]:
     return _read_boxed("crowns")
 
 
+def pedestrians() -> list[Boxed]:
+    """Load 11 frames of people walking past a fixed camera, from OpenCV's samples.
+
+    Returns
+    -------
+    list of Boxed
+        In order of time, each 512×384. Their boxes are model-labelled.
+    """
+    return _read_boxed("pedestrians")
+
+
 def data_files(folder: str, pattern: str) -> list[Path]:
     """Find the bundled files whose names match a pattern.
 

@@ -3,8 +3,10 @@
 # Each name loads on first use, so a notebook waits only for its own.
 lazy from probvision.course.own_data.classes import read_two_classes
 lazy from probvision.course.own_data.clip import open_clip
+lazy from probvision.course.own_data.detector import train_detector
 lazy from probvision.course.own_data.flight import open_photos
 lazy from probvision.course.own_data.groups import compare_groups, open_specimens
+lazy from probvision.course.own_data.portrait import outline_faces
 lazy from probvision.course.own_data.region import box_of
 lazy from probvision.course.own_data.results import unused
 lazy from probvision.course.own_data.scene import about_prior, open_scene
@@ -29,9 +31,11 @@ __all__ = [
     "open_photos",
     "open_scene",
     "open_specimens",
+    "outline_faces",
     "print_extremes",
     "read_two_classes",
     "split_shapes",
+    "train_detector",
     "two_classes",
     "unused",
     "usable",

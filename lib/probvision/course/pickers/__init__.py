@@ -1,6 +1,7 @@
 """Controls for "Your own data": choose a file, drag a box or pick columns, and see the result."""
 
 from probvision.course.pickers.chooser import DataError, choose
+from probvision.course.pickers.drawing import Boxes
 from probvision.course.pickers.fields import (
     Box,
     Class,
@@ -16,6 +17,7 @@ from probvision.course.pickers.fields import (
 
 __all__ = [
     "Box",
+    "Boxes",
     "Class",
     "Column",
     "Columns",

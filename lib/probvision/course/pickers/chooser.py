@@ -155,9 +155,12 @@ class Form(anywidget.AnyWidget):
         return control
 
     def _receive(self, _widget: object, message: dict[str, Any], buffers: list[Any]) -> None:
-        """Take a new value, or a part of an upload, from the browser."""
+        """Take a new value, a control's request or a part of an upload from the browser."""
         if "value" in message:
             self._change(message["name"], message["value"])
+            return
+        if "request" in message:
+            self._answer(message["name"], message["request"])
             return
         try:
             if message["first"] or self._upload is None:
@@ -170,6 +173,12 @@ class Form(anywidget.AnyWidget):
             self.send({"error": str(error)})
         else:
             self.send({})
+
+    def _answer(self, name: str, request: dict[str, Any]) -> None:
+        try:
+            self.send({"name": name, "answer": self._fields[name]._answer(request, self._fields)})
+        except (OSError, ValueError) as error:
+            self.send({"name": name, "refusal": str(error)})
 
     def _change(self, name: str, value: Any) -> None:
         # Widgets' messages may arrive on a thread of their own, which cannot be interrupted and

@@ -17,6 +17,7 @@ from probvision.course.display.figures import encode
 from probvision.course.pickers.files import locate, nearby
 from probvision.image import shrink
 from probvision.io import Table, read_frames, read_image, read_table
+from probvision.io.boxes import SUFFIXES as BOXES
 from probvision.io.images import SUFFIXES as PICTURES
 
 type Fields = Mapping[str, "Field"]
@@ -36,6 +37,7 @@ KINDS: dict[str, tuple[set[str], set[str]]] = {
     "clip": (VIDEOS, PICTURES),
     "table": (TABLES, set()),
     "landmarks": (LANDMARKS, LANDMARKS),
+    "boxes": (BOXES, {".xml"}),
     "map": (MAPS | TABLES, MAPS),
     "scene": ({".json"}, set()),
 }
@@ -65,6 +67,10 @@ class Field:
         """Return what the browser needs to draw the control, besides its name and value."""
         return {}
 
+    def _answer(self, request: dict[str, Any], fields: Fields) -> dict[str, Any]:
+        """Serve a request from the control that does not change the value."""
+        return {}
+
 
 @dataclass
 class File(Field):
@@ -75,8 +81,8 @@ class File(Field):
     value : str or None
         Its path.
     kind : str
-        What to offer: "picture", "pictures", "folder", "clip", "table", "landmarks", "map" or
-        "scene".
+        What to offer: "picture", "pictures", "folder", "clip", "table", "landmarks", "boxes",
+        "map" or "scene".
     example : Path, optional
         What the function gets until the reader chooses.
     """
@@ -154,7 +160,7 @@ class Box(Field):
     def _preview(self, fields: Fields) -> tuple[str, tuple[int, int]]:
         file = fields[self.on]
         path = file._argument(self.on, fields)
-        return _preview(path, getattr(file, "kind", "") == "clip", _stamp(path))
+        return preview(path, getattr(file, "kind", "") == "clip")
 
     def _options(self, fields: Fields) -> dict[str, Any]:
         picture, size = self._preview(fields)
@@ -354,9 +360,28 @@ def _table(path: Path, _stamp: int) -> Table:
     return read_table(path)
 
 
+def preview(path: Path, is_clip: bool = False) -> tuple[str, tuple[int, int]]:
+    """Make a small copy of a picture, to draw on in the browser.
+
+    Parameters
+    ----------
+    path : Path
+        The picture.
+    is_clip : bool
+        Whether it is a clip, whose first frame is wanted.
+
+    Returns
+    -------
+    copy : str
+        A data URL.
+    size : (int, int)
+        The original's width and height.
+    """
+    return _preview(path, is_clip, _stamp(path))
+
+
 @lru_cache(maxsize=2)
 def _preview(path: Path, is_clip: bool, _stamp: int) -> tuple[str, tuple[int, int]]:
-    """Return a small copy of a picture as a data URL, and the original's (width, height)."""
     image = next(iter(read_frames(path))) if is_clip else read_image(path)
     content = encode(PIL.Image.fromarray(shrink(image, PREVIEW_SIDE)), "jpeg", quality=85)
     return f"data:image/jpeg;base64,{b64encode(content).decode()}", (image.shape[1], image.shape[0])

@@ -3,6 +3,7 @@
 
 const CHUNK_BYTES = 4_000_000; // The server refuses a message of over 10 MB.
 const PREVIEW = { width: 560, height: 360 };
+const LARGE_PREVIEW = { width: 720, height: 600 }; // for many small boxes
 const LEAST_DRAG = 4; // pixels on the screen; less is a click
 
 function element(tag, properties = {}, ...children) {
@@ -45,10 +46,15 @@ function uploadButton(text, properties, send) {
   return element("span", {}, element("button", { onclick: () => input.click() }, text), input);
 }
 
-function dragArea(control, set) {
+function position(outline, box, units) {
+  const sides = ["left", "top", "width", "height"];
+  box.forEach((value, index) => (outline.style[sides[index]] = `${(100 * value) / units[index % 2]}%`));
+}
+
+function dragArea(control, set, room = PREVIEW) {
   const [width, height] = control.size;
   const units = control.shares ? [1, 1] : control.size;
-  const zoom = Math.min(PREVIEW.width / width, PREVIEW.height / height);
+  const zoom = Math.min(room.width / width, room.height / height);
   const alt = `The picture on which to drag ${control.name}`;
   const picture = element("img", { src: control.picture, alt, draggable: false });
   picture.style.width = `${width * zoom}px`;
@@ -58,8 +64,7 @@ function dragArea(control, set) {
 
   function draw(box) {
     outline.hidden = !box;
-    const sides = ["left", "top", "width", "height"];
-    box?.forEach((value, index) => (outline.style[sides[index]] = `${(100 * value) / units[index % 2]}%`));
+    if (box) position(outline, box, units);
   }
 
   function place(event) {
@@ -74,7 +79,7 @@ function dragArea(control, set) {
   }
 
   area.onpointerdown = (down) => {
-    if (down.button !== 0) return;
+    if (down.button !== 0 || down.target.matches("button")) return;
     down.preventDefault();
     const start = place(down);
     area.setPointerCapture(down.pointerId);
@@ -88,6 +93,55 @@ function dragArea(control, set) {
   };
   draw(control.box);
   return area;
+}
+
+// One picture of a folder, with its boxes. The kernel stores each change and sends the page back,
+// so a box that is on show has been saved.
+function boxEditor(control, set, model) {
+  const turner = row();
+  const sheet = element("div");
+  const summary = element("div", { className: "hint", role: "status" });
+  const button = (text, onclick, properties) => element("button", { onclick, ...properties }, text);
+  let shown = {};
+  let area;
+
+  function show(page) {
+    const ask = (action, more) => model.send({ name: control.name, request: { action, picture: page.name, ...more } });
+    const place = page.names.indexOf(page.name);
+    const turn = (by) => () => ask("show", { picture: page.names.at((place + by) % page.names.length) });
+    const count = page.boxes ? `${page.boxes.length || "no"} boxed` : "not used yet";
+    turner.replaceChildren(
+      button("Previous", turn(-1)),
+      button("Next", turn(1)),
+      button("No object here", () => ask("empty"), { disabled: Boolean(page.boxes) }),
+      element("span", {}, `${place + 1} of ${page.names.length}, ${page.name}: ${count}`),
+    );
+    // The same picture keeps its element, so that an answer cannot break off the next drag.
+    if (page.name !== shown.name) {
+      const add = (box) => ask("add", { box });
+      area = page.picture ? dragArea({ ...page, name: control.name }, add, LARGE_PREVIEW) : hint(page.trouble);
+      sheet.replaceChildren(area);
+    }
+    shown = page;
+    area.querySelectorAll(".saved").forEach((outline) => outline.remove());
+    area.querySelector(".outline")?.setAttribute("hidden", "");
+    for (const box of (page.picture && page.boxes) || []) {
+      const remove = button("×", () => ask("remove", { box }), { ariaLabel: `Remove the box at ${box[0]}, ${box[1]}` });
+      const outline = element("div", { className: "outline saved" }, remove);
+      position(outline, box, page.size);
+      area.append(outline);
+    }
+    summary.textContent = `Boxes saved in ${page.file}: ${page.total}`;
+  }
+
+  model.on("msg:custom", ({ name, answer, refusal }) => {
+    if (name !== control.name) return;
+    if (answer) show(answer);
+    else summary.textContent = `That was not saved. ${refusal}`;
+  });
+  show(control.page);
+  const advice = hint("Or drag a box round every one of the objects in each picture that you use.");
+  return element("div", {}, advice, turner, sheet, row(button("Use these boxes", () => set(null)), summary));
 }
 
 const CONTROLS = {
@@ -104,7 +158,7 @@ const CONTROLS = {
     });
     const elsewhere = control.value && !control.options.includes(control.value);
     const options = elsewhere ? [control.value, ...control.options] : control.options;
-    return row(...buttons, list({ ...control, options }, "the example", (value) => set(value || null)), typed);
+    return row(...buttons, list({ ...control, options }, control.blank ?? "the example", (value) => set(value || null)), typed);
   },
 
   Box(control, set) {
@@ -112,6 +166,12 @@ const CONTROLS = {
     const typed = numberInputs(control.name, ["x", "y", "width", "height"], control.box, set);
     const exact = element("details", {}, element("summary", { className: "hint" }, "or type it"), typed);
     return element("div", {}, hint("Drag a box on the picture."), dragArea(control, set), exact);
+  },
+
+  Boxes(control, set, upload, model) {
+    const file = CONTROLS.File({ ...control, blank: "those drawn here" }, set, upload);
+    if (control.page) return element("div", {}, file, boxEditor(control, set, model));
+    return element("div", {}, file, hint(control.trouble ?? (control.value ? "" : "To draw, choose a folder first.")));
   },
 
   Column: (control, set) => (control.options ? list(control, control.blank, set) : hint("Choose a table first.")),
@@ -164,6 +224,7 @@ async function sendFiles(model, name, files, report) {
       const last = file === files.at(-1) && start + CHUNK_BYTES >= file.size;
       const reply = await new Promise((resolve) => {
         const listener = (message) => {
+          if (message.name) return; // an answer to a control
           model.off("msg:custom", listener);
           resolve(message);
         };
@@ -200,7 +261,8 @@ function render({ model, el }) {
       model.send({ name: control.name, value });
     };
     const upload = (files) => sendFiles(model, control.name, files, report).catch((error) => report(String(error)));
-    form.append(element("span", { className: "name" }, control.name), CONTROLS[control.type](control, set, upload));
+    const drawn = CONTROLS[control.type](control, set, upload, model);
+    form.append(element("span", { className: "name" }, control.name), drawn);
   }
   const parameters = model.get("parameters");
   const copy = element("button", { onclick: () => navigator.clipboard.writeText(parameters) }, "Copy");
