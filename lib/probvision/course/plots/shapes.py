@@ -246,19 +246,22 @@ def groups(
     heights = [np.clip(4.5 * height / width, 2, 3.6)] * len(views) + [2.8]  # in inches
     figure, unused = subplots(alt=alt, size=(9, sum(heights) + 0.6))
     unused.remove()
-    grid = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+    grid = figure.add_gridspec(len(heights), 6, height_ratios=heights)
     for row, (name, view) in enumerate(views.items()):
-        left, right = grid[row].subgridspec(1, 2).subplots()
+        left = figure.add_subplot(grid[row, :3])
+        right = figure.add_subplot(grid[row, 3:])
         for index, group in enumerate(test.names):
             landmarks = aligned[labels == group][..., view]
             shape(left, landmarks, [], markersize=2.5, alpha=0.6, **_group_style(index))
         stage(left, aligned[..., view], f"{name}aligned specimens")
         mean_differences(right, test.means[..., view], test.names[0], name)
 
-    on_map, by_size, by_chance = grid[-1].subgridspec(1, 3).subplots()
+    on_map = figure.add_subplot(grid[-1, :2])
+    by_size = figure.add_subplot(grid[-1, 2:4])
+    by_chance = figure.add_subplot(grid[-1, 4:])
     for index, group in enumerate(test.names):
         members = labels == group
-        style = {"linestyle": "", "markersize": 4} | _group_style(index)
+        style: dict[str, Any] = {"linestyle": "", "markersize": 4} | _group_style(index)
         on_map.plot(*scores[members, :2].T, **style)
         if sizes is not None:
             jitter = np.random.default_rng(index).uniform(-0.25, 0.25, members.sum())
@@ -323,10 +326,30 @@ def shuffles(ax: Axes, test: GroupTest) -> None:
     test : GroupTest
         From `permutation_test` or `compare_shapes`.
     """
-    largest = max(test.shuffled.max(), test.explained)
+    largest = max(float(test.shuffled.max()), test.explained)
     counts, edges = np.histogram(test.shuffled, 50, (0, 1.05 * largest))
     ax.stairs(counts, edges, fill=True, color=plots.GREY, label="shuffled")
     ax.axvline(test.explained, color="black", label="real")
     ax.set(xlabel="R² of shape", ylabel="shuffles", title=f"p = {test.p_value:.4f}")
     ax.set_ymargin(0.4)  # room for the legend
     ax.legend(loc="upper center", ncols=2, columnspacing=0.8, handlelength=1, framealpha=1)
+
+
+def predictions(ax: Axes, guesses: Floats, means: Floats, covariances: Floats) -> None:
+    """Draw a line from each guess to the 95% ellipse of the normal that an expert predicts.
+
+    Parameters
+    ----------
+    ax : Axes
+        A panel that shows the picture.
+    guesses, means : (N, 2) arrays
+        In pixels.
+    covariances : (N, 2, 2) array
+        In square pixels.
+    """
+    angles = np.linspace(0, 2 * np.pi, 40)
+    circle = np.sqrt(-2 * np.log(0.05)) * np.column_stack([np.cos(angles), np.sin(angles)])
+    ellipses = means[:, None] + circle @ np.linalg.cholesky(covariances).mT
+    shape(ax, np.stack([guesses, means], axis=1), [[0, 1]], "white", linewidth=1)
+    shape(ax, guesses, [], "white")
+    shape(ax, ellipses, [range(len(angles))], "C6", linewidth=1.2)
