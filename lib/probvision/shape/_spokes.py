@@ -8,7 +8,7 @@ from probvision._support.compiling import njit
 
 TINY = 1e-9
 LONGEST_JUMP = 6  # samples between the choices on neighbouring spokes
-OVAL_REFITS = 8
+OVAL_REFITS = 4
 OVAL_TOLERANCE = 1.5  # a point that misses by this many median misses has half the weight
 LEAST_MISS = 0.003  # in radii
 

@@ -79,7 +79,7 @@ def region_steps(
     """
     image = to_rgb(image)
     last_pixel = (image.shape[1] - 1, image.shape[0] - 1)
-    points = respace(as_points(start, "start"), settings.spokes)
+    points = as_points(start, "start")
     per_radius = settings.samples_per_radius
     offsets = np.arange(-per_radius, int(settings.surround * per_radius) + 1) / per_radius
     spokes = np.arange(settings.spokes)

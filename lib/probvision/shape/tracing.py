@@ -120,10 +120,9 @@ def _contrast(image: Image, outline: Floats, settings: TraceSettings) -> float:
     bands = 8  # half inside and half outside
     per_band = 4
     offsets = settings.contrast_band * (np.arange(0.5, bands * per_band) / per_band - bands / 2)
-    points = respace(outline, settings.spokes)
-    places = spokes_across(points, offsets, settings.fine_waves, settings.direction_waves)
+    places = spokes_across(outline, offsets, settings.fine_waves, settings.direction_waves)
     colours = colours_at(image, places, settings)
-    means = colours.reshape(len(points), bands, per_band, 3).mean(axis=2)
+    means = colours.reshape(len(outline), bands, per_band, 3).mean(axis=2)
     changes = np.median(np.linalg.norm(np.diff(means, axis=1), axis=2), axis=0)
     across = bands // 2 - 1
     # A patterned object may be on a plain ground, or the reverse, so take the quieter side.
