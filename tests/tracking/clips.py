@@ -157,6 +157,35 @@ def clip(script, *, length=100, resolution=STAGE, rng=0):
     return Clip(frames, boxes, visible=seen >= sizes.prod(axis=1) / 2)
 
 
+def in_grey(frames):
+    return [cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY) for frame in frames]
+
+
+def cut_away(frames, boxes, scene, start=20, length=30):
+    """Cut to a pan over a bundled scene, and back. Return frames, boxes and where it is hidden."""
+    height, width = frames[0].shape[:2]
+    backdrop = cv2.resize(scenes()[scene], (width + 2 * length, height))
+    away = [backdrop[:, 2 * t : 2 * t + width] for t in range(length)]
+    shown = [*frames[:start], *away, *frames[start : 2 * start]]
+    truth = np.vstack([boxes[:start], np.full((length, 4), np.nan), boxes[start : 2 * start]])
+    times = np.arange(len(shown))
+    return shown, truth, (start <= times) & (times < start + length)
+
+
+def covered(frames, boxes, scene, length=60):
+    """Slide a piece of a bundled scene over the target. Frames partly covered have no box."""
+    shown = [frame.copy() for frame in frames[:length]]
+    truth = boxes[:length].astype(float)
+    offsets = np.linspace(-3, 3, len(shown))  # of the piece from the target, in its widths
+    piece = np.dstack([cv2.resize(scenes()[scene], (SIDE, SIDE)), np.full_like(DISC, 255)])
+    for frame, (x, y, width, height), offset in zip(shown, truth, offsets, strict=True):
+        if not np.isnan(x):
+            corner = x + (offset - 0.5) * width, y - height / 4
+            paste(frame, piece, np.array([*corner, 2 * width, 1.5 * height]))
+    truth[abs(offsets) < 1.2] = np.nan
+    return shown, truth, abs(offsets) <= 0.5
+
+
 def between(keys, times):
     return PchipInterpolator(np.linspace(0, 1, len(keys)), keys)(times)
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from probvision.course import datasets
-from probvision.tracking import ColourAndPattern, Contrast, Pattern
+from probvision.tracking import ColourAndPattern, Contrast, Layout, Pattern, TrackerSettings
 
 PHOTO = datasets.photo("coffee")
 
@@ -42,6 +42,25 @@ def test_a_new_colour_is_learned_only_when_it_is_trusted():
     on_target = np.array([[80.0, 40, 41, 21]])
     assert contrast.adapted(darker, PATCH, trust=0).score(darker, on_target) < 0.1
     assert contrast.adapted(darker, PATCH, trust=1).score(darker, on_target) > 0.5
+
+
+def test_a_twin_takes_away_the_lead_in_colour():
+    frame = np.full((200, 300, 3), (30, 90, 160), np.uint8)
+    frame[30:51, 60:101] = 220, 40, 20
+    contrast = Contrast.fit(frame, PATCH)
+    target = np.array([80.0, 40, 41, 21])
+    alone = contrast.lead(frame, target)
+    frame[70:91, 130:171] = 220, 40, 20
+    assert contrast.lead(frame, target) < alone / 2
+    assert alone > 0.7
+
+
+def test_the_layout_ignores_the_lighting_and_nothing_else():
+    layout = Layout.fit(PHOTO, np.array([255.0, 120, 91, 61]), TrackerSettings(faint_layout=0.01))
+    on_target = np.array([[300.0, 150, 91, 61]])
+    assert layout.score(PHOTO // 2 + 40, on_target) == pytest.approx([1], abs=0.02)
+    assert layout.score(255 - PHOTO, on_target) == pytest.approx([-1])
+    assert layout.score(0 * PHOTO, on_target) == pytest.approx([0], abs=1e-6)
 
 
 def test_the_search_favours_the_target_s_colour():

@@ -2,7 +2,6 @@ import subprocess
 import sys
 import weakref
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from PIL import Image
 from probvision._support import progress
 from probvision.course.own_data.clip import open_clip
 from probvision.io import _ffmpeg, read_frames, write_video
-from probvision.tracking import _drawing, export
+from probvision.tracking import State, _drawing, export, track
 from probvision.tracking._drawing import annotate
 from probvision.tracking.export import save_track, save_video, track_file
 
@@ -20,8 +19,8 @@ BOX = (30, 40, 20, 10)
 GREY = np.full((72, 96, 3), 100, np.uint8)
 
 
-def state(x=30.0, lost=False):
-    return SimpleNamespace(box=np.array([x, 40, 20, 10]), lost=lost, particles=np.array([[80, 60]]))
+def state(x=30.0, lost=False, time=0.0):
+    return State(np.array([[80, 60]]), np.ones(1), np.array([x, 40, 20, 10]), lost, time)
 
 
 def drift(frames, box, rng):
@@ -42,12 +41,17 @@ def contents(folder):
 
 
 def test_the_table_has_a_line_a_frame(tmp_path):
-    save_track(tmp_path / "t.csv", iter([state(-0.001), state(1.234, lost=True)]))
+    save_track(tmp_path / "t.csv", iter([state(-0.001), state(1.234, lost=True, time=0.04)]))
     assert (tmp_path / "t.csv").read_text().splitlines() == [
-        "frame,x,y,width,height,lost",
-        "0,0.00,40.00,20.00,10.00,0",
-        "1,1.23,40.00,20.00,10.00,1",
+        "frame,x,y,width,height,lost,time,centre_x,centre_y",
+        "0,0.00,40.00,20.00,10.00,0,0.0000,9.50,44.50",
+        "1,1.23,40.00,20.00,10.00,1,0.0400,10.73,44.50",
     ]
+
+
+def test_states_keep_the_time_of_their_clip(clip):
+    times = [state.time for state in track(read_frames(clip), BOX)]
+    assert times == pytest.approx(np.arange(20) / 12)
 
 
 def test_the_drawing_surrounds_the_box_and_says_when_it_is_lost():
@@ -99,7 +103,9 @@ def test_the_whole_job_is_one_quiet_pass_that_keeps_no_frames(clip, monkeypatch,
     assert boxes[:, 0].tolist() == list(range(30, 50))
     assert np.flatnonzero(lost).tolist() == [2]
     table = np.loadtxt("new/t.csv", delimiter=",", skiprows=1)
-    np.testing.assert_array_equal(table[:, 1:], np.column_stack([boxes, lost]))
+    np.testing.assert_array_equal(table[:, 1:6], np.column_stack([boxes, lost]))
+    np.testing.assert_allclose(table[:, 6], np.arange(20) / 12, atol=1e-4)
+    np.testing.assert_array_equal(table[:, 7:], boxes[:, :2] + [9.5, 4.5])
     assert read_frames("out.mp4").expected == 20
 
 
@@ -127,8 +133,14 @@ def test_a_bar_finishes_even_if_the_clip_is_shorter_than_it_says(clip, monkeypat
 
 
 def test_the_previews_run_from_the_first_frame_to_the_last(clip):
-    titles = [ax.get_title() for ax in open_clip(clip, BOX, None).axes]
+    titles = [ax.get_title() for ax in open_clip(clip, BOX, None).axes[:6]]
     assert titles == [f"frame {index}" for index in (0, 4, 8, 11, 15, 19)]
+
+
+def test_the_trajectory_is_drawn_against_time_with_a_gap_while_lost(clip):
+    times, x = open_clip(clip, BOX, None).axes[7].lines[0].get_data()
+    assert times == pytest.approx(np.arange(20) / 12)
+    np.testing.assert_array_equal(x[:4], [39.5, 40.5, np.nan, 42.5])
 
 
 def test_importing_the_tracker_does_not_load_ffmpeg():

@@ -17,7 +17,7 @@ from probvision.tracking import (
     TrackerSettings,
     track,
 )
-from tests.tracking.clips import clip
+from tests.tracking.clips import clip, covered, cut_away, in_grey
 
 NOISE = np.random.default_rng(0).integers(256, size=(4, 40, 70, 3), dtype=np.uint8)
 
@@ -71,6 +71,34 @@ def test_a_hidden_target_is_lost_and_found_again(name):
     assert lost[made.visible].mean() < 0.1
     assert distances(boxes, made.boxes)[-15:].max() < 5
     assert [state.weights.sum() for state in states] == pytest.approx([1] * len(states))
+
+
+@pytest.mark.parametrize("interrupt", [cut_away, covered])
+@pytest.mark.parametrize("look", [list, in_grey])
+def test_a_cut_or_a_cover_is_reported_until_the_target_is_back(interrupt, look):
+    made = clip("plain")
+    frames, truth, hidden = interrupt(made.frames, made.boxes, scene=9)
+    states = list(track(look(frames), truth[0]))
+    lost = np.array([state.lost for state in states])
+    assert lost[hidden].all()
+    assert not lost[:10].any()
+    assert not lost[-5:].any()
+    assert distances(np.array([state.box for state in states]), truth)[-5:].max() < 8
+
+
+def test_a_find_that_is_not_confirmed_is_lost_and_not_learned():
+    class Doubter(Appearance):
+        def log_likelihood(self, frame, particles):
+            return np.full(len(particles), 50.0)
+
+        def confirm(self, frame, particle, log_likelihood):
+            return -1
+
+        def adapted(self, frame, box, log_likelihood):
+            pytest.fail("learned from a doubtful box")
+
+    states = track([NOISE[0]] * 3, (15, 8, 20, 11), appearance=lambda *_: Doubter())
+    assert [state.lost for state in states] == [False, True, True]
 
 
 def test_floats_grey_and_strides_give_the_same_track_and_the_seed_changes_it():

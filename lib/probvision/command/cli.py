@@ -31,7 +31,9 @@ lazy from probvision.command.teaching.handout import write_copy
 lazy from probvision.command.teaching.marking import Marks, mark, submissions
 lazy from probvision.command.teaching.nbgrader_source import write_source
 lazy from probvision.command.training.face_training import train_faces
+lazy from probvision.command.training.landmark_training import train_landmarks
 lazy from probvision.command.training.skin_training import train_skin
+lazy from probvision.io import read_frames
 lazy from probvision.tracking.export import csv_lines, track_file
 
 Arguments = argparse.Namespace
@@ -128,16 +130,17 @@ def _figures(args: Arguments) -> None:
 
 def _track(args: Arguments) -> None:
     """Follow a target through a video, a GIF or a folder of numbered pictures."""
-    boxes, lost = track_file(args.clip, args.box, csv=args.csv, video=args.video)
+    result = track_file(args.clip, args.box, csv=args.csv, video=args.video)
     if args.csv is None:
-        sys.stdout.writelines(csv_lines(zip(boxes, lost, strict=True)))
+        times = result.times(read_frames(args.clip).rate)
+        sys.stdout.writelines(csv_lines(zip(result.boxes, result.lost, times, strict=True)))
 
 
 def _train(args: Arguments) -> None:
     """Train one of the shipped models again, on the public data sets."""
     if args.out is None and installed_folder() == PACKAGE:
         raise CourseError("The installed model is never replaced. Name a file with --out FILE.")
-    trainer = {"skin": train_skin, "faces": train_faces}[args.model]
+    trainer = {"skin": train_skin, "faces": train_faces, "landmarks": train_landmarks}[args.model]
     out = None if args.out is None else outside_package(args.out)
     print(f"Wrote {trainer(args.data, out)}")
 
@@ -275,7 +278,7 @@ def _parser() -> argparse.ArgumentParser:
     track.add_argument("--video", type=Path, metavar="FILE", help="an annotated .mp4 to write")
 
     train = command(_train)
-    train.add_argument("model", choices=["skin", "faces"])
+    train.add_argument("model", choices=["skin", "faces", "landmarks"])
     train.add_argument("data", type=_folder, metavar="DATA", help="the public data sets")
     train.add_argument("--out", type=Path, metavar="FILE", help="default: a checkout's model")
 

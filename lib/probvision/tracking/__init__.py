@@ -13,6 +13,7 @@ from probvision.tracking.condensation import (
     weigh,
 )
 from probvision.tracking.export import save_track, save_video, track_file
+from probvision.tracking.layout import Layout
 from probvision.tracking.pattern import Pattern
 from probvision.tracking.settings import TrackerSettings
 from probvision.tracking.template import Template
@@ -24,6 +25,7 @@ __all__ = [
     "ColourAndPattern",
     "ColourModel",
     "Contrast",
+    "Layout",
     "Momentum",
     "Pattern",
     "RandomWalk",

@@ -17,7 +17,10 @@ SIDE = 256 // BIN_WIDTH
 BINS = SIDE**3
 OUTSIDE = BINS  # one more bin, for places beyond the frame's edge
 BIN_COLOURS = BIN_WIDTH * np.indices((SIDE, SIDE, SIDE)).reshape(3, -1).T + (BIN_WIDTH - 1) / 2
+BIN_GREYS = np.append(BIN_COLOURS.mean(axis=1), 255 / 2)  # mid-grey beyond the edge
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+TINY = 1e-9  # so that a blank picture does not divide by 0
 
 # How many pixels are read to learn colours. More would only be slower.
 TARGET_PIXELS = 400
@@ -81,6 +84,48 @@ def _bins_at(frame: Image, outlines: Samples, places: Samples) -> Bins:
                 red = np.uintp(starts[p])
                 bins[n, p] = colour_bin(levels[red], levels[red + GREEN], levels[red + BLUE])
     return bins
+
+
+def correlations(bins: Bins, template: Floats, faint: float) -> Floats:
+    """Correlate each row's grey levels with a template, adding faint² to the row's variance."""
+    if template.shape != bins.shape[1:]:
+        raise ValueError(f"template needs {bins.shape[1]} grey levels, not shape {template.shape}")
+    centred = template - template.mean()
+    length = np.sqrt(centred @ centred) + TINY
+    return _correlations(bins, BIN_GREYS, centred / length, float(faint))
+
+
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _correlations(bins: Bins, greys: Floats, template: Floats, faint: float) -> Floats:
+    count, pixels = bins.shape
+    scores = np.empty(count)
+    for n in range(count):
+        total = squares = product = 0.0
+        for p in range(pixels):
+            grey = greys[np.uintp(bins[n, p])]
+            total += grey
+            squares += grey * grey
+            product += grey * template[p]
+        scores[n] = product / np.sqrt(squares - total**2 / pixels + pixels * faint**2)
+    return scores
+
+
+def weighted_sums(bins: Bins, table: Floats, weights: Floats) -> Floats:
+    """Return table[bins] @ weights, without the array in between."""
+    if table.shape != (BINS + 1,):
+        raise ValueError(f"A histogram needs {BINS + 1:,} colour bins, not shape {table.shape}")
+    return _weighted_sums(bins, table, weights)
+
+
+@njit(cache=True, fastmath=True)
+def _weighted_sums(bins: Bins, table: Floats, weights: Floats) -> Floats:
+    sums = np.empty(len(bins))
+    for n in range(len(bins)):
+        total = 0.0
+        for p in range(len(weights)):
+            total += table[np.uintp(bins[n, p])] * weights[p]
+        sums[n] = total
+    return sums
 
 
 def target_bins(frame: Image, box: Floats, settings: TrackerSettings) -> Bins:

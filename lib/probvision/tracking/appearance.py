@@ -9,14 +9,25 @@ from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, Samples
 from probvision.tracking._boxes import POSITION, SIZE, as_frame, centre_of, visible_part
-from probvision.tracking._sampling import Bins, background_bins, bins_at, ring, target_bins
+from probvision.tracking._sampling import (
+    Bins,
+    background_bins,
+    bins_at,
+    ring,
+    target_bins,
+    weighted_sums,
+)
 from probvision.tracking.colour import ColourModel
+from probvision.tracking.layout import GLANCE, Layout
 from probvision.tracking.pattern import Pattern
 from probvision.tracking.settings import DEFAULTS, TrackerSettings
 
 # How many pixels are read for each particle's contrast.
 INSIDE_PIXELS = 36
 RING_PIXELS = 20
+
+EXTRA_WINDOWS = 2  # for the pattern, when the particles are scattered
+RIVALS = ring(128, inner=2, outer=10)  # from where a box just clears the target
 
 
 class Likelihood(Protocol):
@@ -57,6 +68,25 @@ class Appearance(Protocol):
         (N,) array
             In nats. If none is positive, the target is lost.
         """
+
+    def confirm(self, frame: Image, particle: Floats, log_likelihood: float, /) -> float:
+        """Take a second look at the best particle. By default, its likelihood stands.
+
+        Parameters
+        ----------
+        frame : (H, W, 3) uint8 array
+            The picture to look in.
+        particle : (4 or more,) array
+            It starts with the (x, y) of the target's centre, and then its width and height.
+        log_likelihood : float
+            That particle's.
+
+        Returns
+        -------
+        float
+            The log odds, in nats, that this is the target and not something else.
+        """
+        return log_likelihood
 
     def adapted(self, frame: Image, box: Floats, log_likelihood: float, /) -> Self:
         """Learn from a frame in which the target was found. By default, learn nothing.
@@ -158,7 +188,27 @@ class Contrast:
         """
         places, votes = _places_and_votes(self.settings)
         bins = bins_at(frame, particles[:, POSITION], particles[:, SIZE], places)
-        return self.posterior.take(bins).astype(float) @ votes  # votes are negative in the ring
+        return weighted_sums(bins, self.posterior, votes)  # votes are negative in the ring
+
+    def lead(self, frame: Image, particle: Floats) -> float:
+        """Return how far a particle's contrast exceeds the best of its rivals round about.
+
+        Parameters
+        ----------
+        frame : (H, W, 3) uint8 array
+            The picture to look in.
+        particle : (4 or more,) array
+            It starts with the (x, y) of the target's centre, and then its width and height.
+
+        Returns
+        -------
+        float
+            0 if a box of the same size within five of its sides does as well.
+        """
+        boxes = np.tile(particle[:4], (1 + len(RIVALS), 1)).astype(float)
+        boxes[1:, POSITION] += RIVALS * particle[SIZE]
+        scores = self.score(frame, boxes)
+        return max(float(scores[0] - scores[1:].max()), 0)
 
     def adapted(self, frame: Image, box: Floats, trust: float) -> Self:
         """Move the histograms a little towards the colours now in and around the box.
@@ -187,7 +237,7 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class ColourAndPattern(Appearance):
-    """The default likelihood of `track`: colour contrast plus a correlation filter's response.
+    """The default likelihood of `track`: colour contrast, a correlation filter and a layout.
 
     A cue that cannot tell the target from its surroundings scores about 0, and so has little say.
 
@@ -195,6 +245,7 @@ class ColourAndPattern(Appearance):
     ----------
     colour : Contrast
     pattern : Pattern
+    layout : Layout
     usual_score : float
         A running mean of the target's score.
     frames_seen : int
@@ -214,13 +265,14 @@ class ColourAndPattern(Appearance):
 
     colour: Contrast
     pattern: Pattern
+    layout: Layout
     usual_score: float
     frames_seen: int
     settings: TrackerSettings = field(repr=False)
 
     @classmethod
     def fit(cls, frame: Image, box: ArrayLike, settings: TrackerSettings = DEFAULTS) -> Self:
-        """Learn both cues from the first frame.
+        """Learn the three cues from the first frame.
 
         Parameters
         ----------
@@ -239,14 +291,15 @@ class ColourAndPattern(Appearance):
         box = visible_part(box, frame)
         colour = Contrast.fit(frame, box, settings)
         pattern = Pattern.fit(frame, box, colour.posterior, settings)
-        model = cls(colour, pattern, usual_score=1, frames_seen=0, settings=settings)
+        layout = Layout.fit(frame, box, settings)
+        model = cls(colour, pattern, layout, usual_score=1, frames_seen=0, settings=settings)
         on_target = np.concatenate([centre_of(box), box[SIZE]])
         score = model.score(frame, on_target[None])[0]
         # Later frames never fit as well as the one that was learned.
         return replace(model, usual_score=max(settings.first_score * score, settings.least_score))
 
     def score(self, frame: Image, particles: Samples) -> Floats:
-        """Return each particle's colour contrast plus its match with the pattern.
+        """Return a weighted sum of each particle's colour contrast, pattern and layout.
 
         Parameters
         ----------
@@ -259,18 +312,29 @@ class ColourAndPattern(Appearance):
         -------
         (N,) array
         """
-        positions = particles[:, POSITION]
+        settings = self.settings
         contrast = self.colour.score(frame, particles)
-        centre = _median(positions)
-        match = self.pattern.score(frame, particles, centre, self.colour.posterior)
+        layout = self.layout.score(frame, particles, GLANCE)
+        promise = settings.promising_contrast * contrast + layout
+        match = self._match(frame, particles, promise)
+        return settings.contrast_weight * contrast + match + settings.layout_weight * layout
 
-        # When one window cannot cover the cloud, put a second on the best colours beyond it.
+    def _match(self, frame: Image, particles: Samples, promise: Floats) -> Floats:
+        """Score the pattern in mid-cloud, and round the most promising particles beyond that."""
+        positions = particles[:, POSITION]
+        posterior = self.colour.posterior
         reach = self.settings.window_reach * self.pattern.window_size
-        far = (abs(positions - centre) > reach).any(axis=1)
-        if far.mean() > self.settings.far_share:
-            centre = positions[far][contrast[far].argmax()]
-            match[far] = self.pattern.score(frame, particles[far], centre, self.colour.posterior)
-        return self.settings.contrast_weight * contrast + match
+        centre = _median(positions)
+        match = self.pattern.score(frame, particles, centre, posterior)
+        far = np.ones(len(particles), bool)
+        for _ in range(EXTRA_WINDOWS):
+            far &= (abs(positions - centre) > reach).any(axis=1)
+            if far.mean() <= self.settings.far_share:
+                break
+            centre = positions[far][promise[far].argmax()]
+            beyond = self.pattern.score(frame, particles[far], centre, posterior)
+            match[far] = np.maximum(match[far], beyond)
+        return match
 
     def log_likelihood(self, frame: Image, particles: Samples) -> Floats:
         """Turn scores into nats, with 0 where the target is as likely hidden as seen.
@@ -290,6 +354,44 @@ class ColourAndPattern(Appearance):
         quality = self.score(frame, particles) / self.usual_score
         return (quality - self.settings.hidden_score) / self.settings.temperature
 
+    def confirm(self, frame: Image, particle: Floats, log_likelihood: float) -> float:
+        """Weigh the evidence that the best particle is on the target, and not on something else.
+
+        The best of hundreds of boxes nearly always has some colour contrast. So colour counts
+        here only by its lead over the rivals, and the layout and the pattern must say the rest.
+
+        Parameters
+        ----------
+        frame : (H, W, 3) uint8 array
+            The picture to look in.
+        particle : (4 or more,) array
+            It starts with the (x, y) of the target's centre, and then its width and height.
+        log_likelihood : float
+            That particle's, which the result does not exceed.
+
+        Returns
+        -------
+        float
+            Log odds, in nats.
+        """
+        settings = self.settings
+        layout = max(self.layout.score(frame, particle[None])[0], 0)
+        pattern = self._pattern_part(frame, particle[None], log_likelihood)
+        lead = self.colour.lead(frame, particle)
+        evidence = layout + settings.pattern_evidence * pattern + settings.colour_evidence * lead
+        log_odds = (evidence - settings.hidden_evidence) / settings.evidence_temperature
+        return float(min(log_odds, log_likelihood))
+
+    def _quality(self, log_likelihood: float) -> float:
+        """Turn nats back into a share of the usual score."""
+        return self.settings.hidden_score + self.settings.temperature * log_likelihood
+
+    def _pattern_part(self, frame: Image, row: Samples, log_likelihood: float) -> float:
+        """Take the two cheap cues out of a score, which is quicker than filtering again."""
+        contrast = self.settings.contrast_weight * self.colour.score(frame, row)[0]
+        layout = self.settings.layout_weight * self.layout.score(frame, row, GLANCE)[0]
+        return float(self._quality(log_likelihood) * self.usual_score - contrast - layout)
+
     def adapted(self, frame: Image, box: Floats, log_likelihood: float) -> Self:
         """Learn from the box, and more slowly the further it falls short of the usual score.
 
@@ -307,16 +409,17 @@ class ColourAndPattern(Appearance):
         ColourAndPattern
         """
         settings = self.settings
-        quality = settings.hidden_score + settings.temperature * log_likelihood
+        quality = self._quality(log_likelihood)
         trust = min(quality, 1) ** 2
         colour = self.colour.adapted(frame, box, trust)
         pattern = self.pattern.adapted(frame, box, self.colour.posterior, trust)
+        layout = self.layout.adapted(frame, box, trust)
 
         frames_seen = self.frames_seen + 1
         plain_mean_rate = 1 / (settings.first_score_frames + frames_seen)
         rate = max(settings.score_rate, plain_mean_rate)
         usual_score = self.usual_score * (1 + rate * (quality - 1))
-        return type(self)(colour, pattern, usual_score, frames_seen, settings)
+        return type(self)(colour, pattern, layout, usual_score, frames_seen, settings)
 
     def promise(self, frame: Image, points: Samples) -> Floats:
         """Favour the points whose own pixel has the target's colour.

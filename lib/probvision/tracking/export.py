@@ -15,6 +15,7 @@ from probvision._support.files import replacing
 from probvision._support.progress import with_progress
 from probvision.io import Frames, image_files, read_frames, write_video
 from probvision.io.video import USUAL_RATE, as_mp4
+from probvision.tracking._boxes import centre_of
 from probvision.tracking._drawing import annotate
 from probvision.tracking.tracker import State, track
 
@@ -33,28 +34,55 @@ class Track(NamedTuple):
     boxes: Floats
     lost: Mask
 
+    @property
+    def centres(self) -> Floats:
+        """The (x, y) of each box's middle, shape (T, 2)."""
+        return np.array([centre_of(box) for box in self.boxes])
 
-def csv_lines(rows: Iterable[tuple[Floats, bool]]) -> Iterator[str]:
+    def times(self, rate: float) -> Floats:
+        """Return each frame's time.
+
+        Parameters
+        ----------
+        rate : float
+            Frames a second.
+
+        Returns
+        -------
+        (T,) array
+            In seconds from the first frame.
+        """
+        return np.arange(len(self.boxes)) / rate
+
+
+def csv_lines(rows: Iterable[tuple[Floats, bool, float]]) -> Iterator[str]:
     """Format a track as a table.
 
     Parameters
     ----------
-    rows : iterable of (box, lost)
-        One for each frame.
+    rows : iterable of (box, lost, time)
+        One for each frame. The time is in seconds.
 
     Yields
     ------
     str
         A header, and then a line for each frame.
     """
-    yield "frame,x,y,width,height,lost\n"
-    for frame, (box, lost) in enumerate(rows):
+    yield "frame,x,y,width,height,lost,time,centre_x,centre_y\n"
+    for frame, (box, lost, time) in enumerate(rows):
         x, y, width, height = box
-        yield f"{frame},{x:z.2f},{y:z.2f},{width:.2f},{height:.2f},{int(lost)}\n"
+        centre_x, centre_y = centre_of(box)
+        yield (
+            f"{frame},{x:z.2f},{y:z.2f},{width:.2f},{height:.2f},{int(lost)},"
+            f"{time:.4f},{centre_x:z.2f},{centre_y:z.2f}\n"
+        )
 
 
 def save_track(path: str | Path, states: Iterable[State]) -> None:
-    """Write a CSV file of frame (from 0), x, y, width, height and lost (0 or 1).
+    """Write a CSV file with a row for each frame.
+
+    The columns are frame (from 0), x, y, width, height, lost (0 or 1), time (in seconds), centre_x
+    and centre_y.
 
     Parameters
     ----------
@@ -64,8 +92,8 @@ def save_track(path: str | Path, states: Iterable[State]) -> None:
         From `track`.
     """
     with replacing(path) as scratch, scratch.open("w", newline="") as file:
-        rows = ((state.box, state.lost) for state in with_progress(states, None, "frame"))
-        file.writelines(csv_lines(rows))
+        states = with_progress(states, None, "frame")
+        file.writelines(csv_lines((state.box, state.lost, state.time) for state in states))
 
 
 def save_video(path: str | Path, frames: Iterable[Image], states: Iterable[State]) -> None:
@@ -121,7 +149,7 @@ def track_file(
     Returns
     -------
     Track
-        `.boxes` and `.lost`, with a row for each frame.
+        `.boxes`, `.lost` and `.centres`, with a row for each frame.
     """
     frames = read_frames(clip)
     table = None if csv is None else Path(csv).expanduser()
@@ -145,10 +173,11 @@ def track_file(
         else:
             for _ in recorded():
                 pass
+        result = Track(np.array(boxes), np.array(lost))
         if table:
-            lines = csv_lines(zip(boxes, lost, strict=True))
+            lines = csv_lines(zip(boxes, lost, result.times(frames.rate), strict=True))
             scratch[table].write_text("".join(lines), newline="")
-    return Track(np.array(boxes), np.array(lost))
+    return result
 
 
 def _frames_with_states(frames: Frames, box: ArrayLike, rng: Seed) -> Iterator[tuple[Image, State]]:

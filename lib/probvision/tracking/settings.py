@@ -17,6 +17,8 @@ _DIVISORS = (
     "faint_gradient",
     "cell_blur",
     "light_blur",
+    "faint_layout",
+    "evidence_temperature",
     "first_score",
     "least_score",
     "temperature",
@@ -36,6 +38,8 @@ _SHARES = (
     "colour_memory",
     "pattern_rate",
     "background_fade",
+    "layout_rate",
+    "home_share",
     "score_rate",
     "look_alike_share",
     "size_pull",
@@ -116,9 +120,17 @@ class TrackerSettings:
         The window is searched at 1 + zoom times its size, and at the reciprocal of that.
     window_reach, far_share : float
         If over `far_share` of the particles are further than `window_reach` of the window's side
-        from its centre, they get a second window.
-    contrast_weight : float
-        The weight of the colour contrast in a score. The pattern's is 1.
+        from its centre, the most promising of them get more windows.
+    promising_contrast : float
+        The weight of the colour contrast in that choice. The layout's is 1.
+    layout_radius : float
+        The layout's template covers this radius, which takes in the target's outline.
+    faint_layout : float
+        A standard deviation of grey levels, from 0 to 255, below which a layout is mostly noise.
+    layout_rate : float
+        The rate of that template.
+    contrast_weight, layout_weight : float
+        The weights of the colour contrast and of the layout in a score. The pattern's is 1.
     first_score, first_score_frames, least_score : float
         The usual score starts at `first_score` times that of the frame that was fitted, or at
         `least_score` if that is more. That guess is worth `first_score_frames` frames.
@@ -132,6 +144,18 @@ class TrackerSettings:
         For a plain likelihood: the share of the background that may show a second target.
     hidden_lead : float
         For a plain likelihood: `hidden_score`, as a share of its first lead over the background.
+    pattern_evidence, colour_evidence : float
+        The weights in the evidence for a find of the pattern's response, and of the lead in colour
+        contrast over the best rival. The layout's is 1.
+    hidden_evidence : float
+        With this much evidence, a find is as likely wrong as right.
+    evidence_temperature : float
+        The evidence that is worth one nat.
+    cut_likeness, return_likeness : float
+        A frame whose thumbnail correlates less than the first with the last one's is a cut. The
+        clip has cut back when a frame correlates more than the second with the old scene.
+    cut_cost : float
+        The nats that a find pays for being in another scene.
     most_penalty : float
         The most nats that one frame counts against a particle, which may be on a hidden target.
     mode_radius : float
@@ -140,6 +164,9 @@ class TrackerSettings:
         The nats that a lost target needs to count as found.
     velocity_rate, coasting : float
         The rate of the box's velocity, and the share of it that a lost box keeps in each frame.
+    home_share, home_spread : float
+        The share of the particles that wait where a lost target was last seen to be heading, and
+        their standard deviation in box sizes.
     scout_share : float
         The share of the particles that search the frame for a lost target.
     scout_growth : float
@@ -190,15 +217,22 @@ class TrackerSettings:
     posterior_feature: float = 0.3
     taper: float = 1.7
     background_fade: float = 0.85
-    peak_width: float = 0.75
-    ridge: float = 0.033
+    peak_width: float = 1.0
+    ridge: float = 0.15
     pattern_rate: float = 0.04
     zoom: float = 0.05
-    window_reach: float = 0.35
+    window_reach: float = 0.27
     far_share: float = 0.2
+    promising_contrast: float = 0.5
+
+    # Layout
+    layout_radius: float = 1.35
+    faint_layout: float = 6.0
+    layout_rate: float = 0.04
 
     # From scores to nats
-    contrast_weight: float = 1.25
+    contrast_weight: float = 1.0
+    layout_weight: float = 0.3
     first_score: float = 0.56
     first_score_frames: float = 5.0
     least_score: float = 0.1
@@ -209,11 +243,20 @@ class TrackerSettings:
     hidden_lead: float = 0.2
 
     # Losing and finding the target
+    pattern_evidence: float = 2.2
+    colour_evidence: float = 1.5
+    hidden_evidence: float = 0.65
+    evidence_temperature: float = 0.07
+    cut_likeness: float = 0.4
+    return_likeness: float = 0.6
+    cut_cost: float = 8.0
     most_penalty: float = 4.0
     mode_radius: float = 0.6
-    found_threshold: float = 4.0
+    found_threshold: float = 5.0
     velocity_rate: float = 0.3
     coasting: float = 0.7
+    home_share: float = 0.5
+    home_spread: float = 0.7
     scout_share: float = 0.3
     scout_growth: float = 0.1
     promise_power: float = 4.0

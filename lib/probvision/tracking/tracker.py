@@ -1,7 +1,7 @@
 """Following a box through a clip: condensation, with a likelihood that learns and can be lost."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, Samples, Seed, as_count
+from probvision.io.video import USUAL_RATE, Frames
 from probvision.tracking._boxes import (
     COLUMNS,
     POSITION,
@@ -20,6 +21,7 @@ from probvision.tracking._boxes import (
     centre_of,
     visible_part,
 )
+from probvision.tracking._scenes import Cuts
 from probvision.tracking.appearance import Appearance, ColourAndPattern, Likelihood, _Calibrated
 from probvision.tracking.condensation import (
     Belief,
@@ -86,10 +88,13 @@ class State(Belief):
         The target's (x, y, width, height), in pixels.
     lost : bool
         Whether the target seems hidden. If so, the box is only a guess.
+    time : float
+        Seconds since the first frame, at the rate of `read_frames`, or else at 30 frames a second.
     """
 
     box: Floats
     lost: bool
+    time: float = 0.0
 
     @property
     def centre(self) -> Floats:
@@ -157,7 +162,9 @@ def track(
     if appearance is None:
         appearance = partial(ColourAndPattern.fit, settings=settings)
     tracker = Tracker(first, box, motion, appearance(first, box), settings)
-    return tracker.steps(remaining, particles, np.random.default_rng(rng))
+    states = tracker.steps(remaining, particles, np.random.default_rng(rng))
+    rate = frames.rate if isinstance(frames, Frames) else USUAL_RATE
+    return (replace(state, time=index / rate) for index, state in enumerate(states))
 
 
 class Tracker:
@@ -198,9 +205,11 @@ class Tracker:
         self.first_size = box[SIZE]
 
         self.centre = centre_of(box)
+        self.home = self.centre  # where the last confirmed find was heading
         self.size = box[SIZE]
         self.velocity = np.zeros(2)
         self.frames_lost = 0
+        self.cuts = Cuts(frame, settings)
 
     @property
     def box(self) -> Floats:
@@ -234,7 +243,10 @@ class Tracker:
             log_priors: Floats = np.zeros(count)
             if self.frames_lost:
                 particles = self._with_scouts(frame, particles, rng)
-                log_priors = -self._distance_costs(particles)
+                log_priors = -np.minimum(
+                    self._distance_costs(particles, self.home),
+                    self._distance_costs(particles, self.centre),
+                )
             particles = self._within_limits(particles)
 
             log_ratios = one_for_each(particles, self.model.log_likelihood(frame, particles))
@@ -244,14 +256,40 @@ class Tracker:
 
             best = log_odds.argmax()
             estimate = self._mean_near(particles[best], particles, weights)
-            threshold = self.settings.found_threshold if self.frames_lost else 0
-            if log_odds[best] >= threshold:
+            away = self.cuts.away(frame)
+            confirmed = self.model.confirm(frame, particles[best], log_ratios[best])
+            margin = confirmed - self.threshold(particles[best], away)
+            if margin >= 0:
                 self._settle_on(estimate)
                 self.model = self.model.adapted(frame, self.box, log_ratios[best])
             else:
-                self._guess(estimate, glimpsed=log_odds[best] > -self.settings.most_penalty)
+                glimpsed = log_odds[best] > -self.settings.most_penalty and not away
+                self._guess(estimate, glimpsed)
+                if margin > -self.settings.found_threshold:  # a near miss guides the search
+                    self.home = self.centre
             yield State(particles, weights, self.box, lost=self.frames_lost > 0)
             particles = particles[systematic(weights, rng)]
+
+    def threshold(self, particle: Floats, away: bool) -> float:
+        """Return the nats that a find needs, which are the prior log odds against it.
+
+        Parameters
+        ----------
+        particle : (7,) array
+            The best one.
+        away : bool
+            Whether the clip has cut to another scene.
+
+        Returns
+        -------
+        float
+            0 while the target is being followed.
+        """
+        threshold = self.settings.cut_cost if away else 0.0
+        if self.frames_lost:
+            threshold += self.settings.found_threshold
+            threshold += self._distance_costs(particle[None], self.home)[0]
+        return threshold
 
     def _require_same_shape(self, frame: Image) -> None:
         if frame.shape != self.shape:
@@ -284,22 +322,26 @@ class Tracker:
         return sizes * np.exp([growth + stretch, growth - stretch]).T
 
     def _with_scouts(self, frame: Image, particles: Samples, rng: np.random.Generator) -> Samples:
-        """Send some particles to promising places all over the frame, most thickly nearby."""
+        """Send some particles home, and some to promising places all over the frame."""
         count = len(particles)
         growth = self.settings.scout_growth * rng.standard_normal((count, 1))
         particles[:, SIZE] = self.size * np.exp(growth)
-        scouts = np.flatnonzero(rng.random(count) < self.settings.scout_share)
+        waiting = np.flatnonzero(rng.random(count) < self.settings.home_share)
+        spread = self.settings.home_spread * np.sqrt(self.size.prod())
+        near_home = self.home + spread * rng.standard_normal((len(waiting), 2))
+        particles[waiting] = self._at_rest(near_home, particles[waiting, SIZE])
 
+        scouts = np.flatnonzero(rng.random(count) < self.settings.scout_share)
         across, down, share_of_way = rng.random((3, CANDIDATES))
         anywhere = np.column_stack([across, down]) * self.last_pixel
-        candidates = self.centre + share_of_way[:, None] * (anywhere - self.centre)
+        candidates = self.home + share_of_way[:, None] * (anywhere - self.home)
         chosen = inverse_cdf(self.model.promise(frame, candidates), rng.random(len(scouts)))
         particles[scouts] = self._at_rest(candidates[chosen], particles[scouts, SIZE])
         return particles
 
-    def _distance_costs(self, particles: Samples) -> Floats:
-        """Return the nats that each particle pays for being far from the lost box."""
-        distances = np.linalg.norm(particles[:, POSITION] - self.centre, axis=1)
+    def _distance_costs(self, particles: Samples, place: Floats) -> Floats:
+        """Return the nats that each particle pays for being far from an (x, y)."""
+        distances = np.linalg.norm(particles[:, POSITION] - place, axis=1)
         wandered = np.sqrt(self.size.prod() * self.frames_lost)  # as far as a random walk gets
         return self.settings.distance_cost * np.log1p(distances / wandered)
 
@@ -323,12 +365,15 @@ class Tracker:
         step = 0 if self.frames_lost else estimate[POSITION] - self.centre
         self.velocity += self.settings.velocity_rate * (step - self.velocity)
         self.centre = estimate[POSITION]
+        self.home = self.centre
         self.size = estimate[SIZE]
         self.frames_lost = 0
+        self.cuts.stay()
 
     def _guess(self, estimate: Floats, glimpsed: bool) -> None:
         """Move the box of a lost target to a glimpse of it, or else let the box coast."""
         self.velocity *= self.settings.coasting
+        self.home = (self.home + self.velocity).clip(0, self.last_pixel)
         centre = estimate[POSITION] if glimpsed else self.centre + self.velocity
         self.centre = centre.clip(0, self.last_pixel)
         self.frames_lost += 1

@@ -31,7 +31,7 @@ STILLS = 6
 
 
 def open_clip(clip: str | Path, box: Sequence[float] | None, save_to: str | Path | None) -> Figure:
-    """Track a box through a clip, play the result, and show six of its frames.
+    """Track a box through a clip, play the result, and draw its trajectory and six frames.
 
     Parameters
     ----------
@@ -59,20 +59,31 @@ def open_clip(clip: str | Path, box: Sequence[float] | None, save_to: str | Path
     if save_to:
         stem = f"{clip.stem}-track"
         csv, video = unused(Path(save_to, f"{stem}.csv"), Path(save_to, f"{stem}.mp4"))
-    boxes, lost = track_file(clip, box, csv=csv, video=video)
+    result = track_file(clip, box, csv=csv, video=video)
+    boxes, lost = result
     print(f"{clip.name}: {len(lost)} frames, and the target is lost in {lost.sum()}.")
     if csv and video:
         announce(csv, video)
 
-    figure, axes = subplots(2, 3, alt="Six frames of the clip, each with the tracker's box")
+    figure, axes = subplots(
+        3,
+        3,
+        size=(9, 7),
+        alt="Six frames of the clip, each with the tracker's box; then the target's trajectory "
+        "over the first frame, and its x and y against time",
+    )
     stills = np.unique(np.linspace(0, len(lost) - 1, STILLS).round().astype(int)).tolist()
-    for ax in axes.flat:
+    for ax in axes.flat[:STILLS]:
         ax.set_axis_off()
     step = math.ceil(len(lost) / PLAYER_FRAMES)
 
     def for_the_player() -> Iterator[Image]:
         """Decode the clip once, for the stills and the player both."""
         for index, frame in enumerate(frames):
+            if index == 0:
+                plots.tracks.trajectory(
+                    axes[-1], frame, result.times(frames.rate), result.centres, lost
+                )
             if index in stills:
                 _draw_still(axes.flat[stills.index(index)], frame, index, boxes, lost)
             if index % step == 0:

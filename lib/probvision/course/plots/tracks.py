@@ -1,11 +1,13 @@
 """Drawing particles and tracks over frames, and the diagrams that explain the filter."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike
 
-from probvision._support.arrays import Image
+from probvision._support.arrays import Floats, Image, Mask
 from probvision.course import plots
 from probvision.course.display import Figure, subplots
 from probvision.tracking import Belief, State, inverse_cdf
@@ -30,6 +32,38 @@ def trail(ax: Axes, path: ArrayLike, color: str = FOUND) -> None:
     x, y = np.transpose(path)
     rim = withStroke(linewidth=2.5, foreground="white")
     ax.plot(x, y, color=color, path_effects=[rim], scalex=False, scaley=False, lw=1.5)
+
+
+def trajectory(
+    axes: Sequence[Axes], frame: Image, times: Floats, centres: Floats, lost: Mask
+) -> None:
+    """Draw a track over a frame, and its x and y against time, with gaps where it was lost.
+
+    Parameters
+    ----------
+    axes : three Axes
+        Empty panels.
+    frame : (H, W, 3) array
+        The clip's first.
+    times : (T,) array
+        In seconds.
+    centres : (T, 2) array
+        The target's (x, y), in pixels.
+    lost : (T,) boolean array
+        Those times are shaded.
+    """
+    over_frame, across, down = axes
+    seen = np.where(lost[:, None], np.nan, centres)
+    plots.picture(over_frame, frame, "trajectory")
+    trail(over_frame, seen)
+    for ax, name, values in zip([across, down], "xy", seen.T, strict=True):
+        ax.plot(times, values, ".-", markersize=2)
+        ax.set(xlabel="time (s)", ylabel=f"{name} (px)")
+        if lost.any():
+            full_height = ax.get_xaxis_transform()
+            ax.fill_between(times, 0, 1, where=lost, color=LOST, alpha=0.3, transform=full_height)
+            ax.set_title("shaded while lost")
+    down.invert_yaxis()  # as in the picture
 
 
 def particles(ax: Axes, belief: Belief, size: float) -> None:
