@@ -121,7 +121,7 @@ def spokes(on_photo: Axes, unrolled: Axes, state: RegionState) -> None:
     plots.segments(on_photo, state.places[::4, 0], state.places[::4, -1], "white")
     outline(on_photo, state.points, linewidth=2)
 
-    limit = abs(state.log_ratios).max()
+    limit = float(abs(state.log_ratios).max())
     shown = unrolled.imshow(
         state.log_ratios.T, "RdBu_r", vmin=-limit, vmax=limit, origin="lower", aspect="auto"
     )
