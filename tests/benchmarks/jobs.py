@@ -60,6 +60,11 @@ def search(n):
     return call(model.search, photo(n), model.start(size * np.array([178, 88, 92, 88])))
 
 
+def search_pretrained(n):
+    model, size = shape.ActiveShapeModel.pretrained(), len(photo(n)) / 512
+    return call(model.search, photo(n), model.start(size * np.array([178, 88, 92, 88])))
+
+
 def skin_set(n):
     return zip(*[(p.image, p.skin) for p in datasets.skin_photos().values()] * n, strict=True)
 
@@ -183,6 +188,7 @@ PICTURES = {
     "trace": lambda n: call(shape.trace, photo(n), ring(n)),
     "warp": lambda n: call(geometry.warp, photo(n), ring(n), 2 * ring(n)),
     "ActiveShapeModel.search": search,
+    "ActiveShapeModel.search, pretrained": search_pretrained,
     "integral_image": lambda n: call(detection.integral_image, photo(n)[..., 0]),
     "Cascade.detect": lambda n: call(detection.Cascade.pretrained().detect, photo(n)),
     "Orb": lambda n: call(localisation.Orb(), photo(n)),

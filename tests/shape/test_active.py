@@ -120,3 +120,17 @@ def test_a_file_of_format_1_opens_whole(kind, tmp_path):
     ActiveShapeModel.load(path).save(tmp_path / "again.npz")
     with np.load(path) as old, np.load(tmp_path / "again.npz") as new:
         np.testing.assert_equal(dict(new), dict(old))
+
+
+def test_the_score_of_a_trained_model_tells_faces_from_other_things(model):
+    scores = [model.match(IMAGES[i], model.start(BOX)).score for i in UNSEEN]
+    assert min(scores) > 0.5
+    assert np.mean(scores) == pytest.approx(1, abs=0.2)
+    for scene in datasets.scenes()[:5]:
+        assert not model.match(scene, model.start(BOX)).found
+
+
+def test_a_model_from_before_scores_says_how_to_get_one():
+    old = ActiveShapeModel.load(Path(__file__).with_name("patches_format_1.npz"))
+    with pytest.raises(ValueError, match="fit it again"):
+        old.match(IMAGES[0], old.start(BOX))

@@ -20,39 +20,7 @@ from probvision.image.correlation import NormalEquations, Spectrum, peak_spectru
 from probvision.image.gradients import DIRECTIONS, edge_cells
 from probvision.models import normalise_logs
 from probvision.shape._close_up import CloseUp
-
-
-@dataclass(frozen=True)
-class _ActiveShapeSettings:
-    """The active shape model's tuned numbers. A pitch is the distance between candidate places."""
-
-    # The search
-    pitches: tuple[float, ...] = (0.14, 0.07, 0.038, 0.02)  # of the scales, in radii
-    bandwidths: tuple[float, ...] = (3, 1.7, 1)  # of the mean shifts after each look, in pitches
-    keep: float = 0.999  # the share of the shapes' variance that the modes hold
-
-    # Profiles
-    profile_length: int = 10  # in pitches
-    profile_reach: int = 3  # pitches searched on each side of a landmark
-    profile_ridge: float = 0.01  # added to the variances of profiles, which have length 1
-    profile_spread: float = 2  # a proposal's expected error, in bandwidths
-
-    # Patches, which are made of cells one pitch wide
-    patch_side: int = 16  # in cells
-    patch_reach: int = 5  # cells searched on each side of a landmark
-    patch_ridge: float = 0.05  # the penalty on a filter, as a share of the patches' mean power
-    patch_spread: float = 0.7  # a proposal's expected error, in bandwidths
-    peak_width: float = 0.9  # the standard deviation of the response wanted, in cells
-    sharpness: float = 20  # the log-likelihood of a perfect response, in nats
-    contrast_blur: float = 2  # edges are compared with those within about this many cells
-    contrast_floor: float = 0.3  # added to that local contrast, as a share of its mean
-    colour_gain: float = 3  # colour differences are small beside those of brightness
-    finest_colour: float = 0.03  # in radii; cameras record colour too coarsely for finer pitches
-    fewest_examples: int = 60  # a smaller training set is repeated, each time in another pose
-    pose_jitter: float = 0.27  # times √pitch: the error in training poses' angle and log size
-
-
-SETTINGS = _ActiveShapeSettings()
+from probvision.shape.settings import ACTIVE
 
 FLAT = 1e-4  # a contrast, in shares of white, that is too faint to be scaled up
 
@@ -156,12 +124,12 @@ class Profiles(Saveable):
     tangents: Floats
     means: Floats
     precisions: Floats
-    spread: ClassVar[float] = SETTINGS.profile_spread
+    spread: ClassVar[float] = ACTIVE.profile_spread
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pitch", as_pitch(self.pitch))
         n = len(self)
-        p = SETTINGS.profile_length
+        p = ACTIVE.profile_length
         for name, shape in {"tangents": (n, n), "means": (n, p), "precisions": (n, p, p)}.items():
             array = as_floats(getattr(self, name), name)
             if array.shape != shape:
@@ -217,7 +185,7 @@ class Profiles(Saveable):
         means = by_landmark.mean(axis=1)
         deviations = by_landmark - means[:, None]
         covariances = deviations.mT @ deviations / len(shapes)
-        ridge = SETTINGS.profile_ridge * np.eye(SETTINGS.profile_length)
+        ridge = ACTIVE.profile_ridge * np.eye(ACTIVE.profile_length)
         return cls(pitch, tangents, means, np.linalg.inv(covariances + ridge))
 
     def look(self, image: Image, shape: Floats, pose: Pose) -> Votes:
@@ -236,7 +204,7 @@ class Profiles(Saveable):
         -------
         Votes
         """
-        reach = SETTINGS.profile_reach
+        reach = ACTIVE.profile_reach
         places, profiles = _read_profiles(image, shape, pose, self.pitch, self.tangents, reach)
         deviations = profiles - self.means[:, None]
         squared_mahalanobis = ((deviations @ self.precisions) * deviations).sum(axis=2)
@@ -265,13 +233,13 @@ def _read_profiles(
     across = np.column_stack([dy, -dx])
     across *= pitch * pose.scale / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-12)
 
-    half = SETTINGS.profile_length // 2
+    half = ACTIVE.profile_length // 2
     pitches = np.arange(-half - reach, half + reach + 1)
     line = shape[:, None] + pitches[:, None] * across[:, None]
     close_up = CloseUp.around(image, shape, pose, pitch, margin=half + reach + 2, colour=False)
     gradients = np.diff(close_up.brightness_at(line))
 
-    windows = sliding_window_view(gradients, SETTINGS.profile_length, axis=1)
+    windows = sliding_window_view(gradients, ACTIVE.profile_length, axis=1)
     profiles = windows / (np.linalg.norm(windows, axis=2, keepdims=True) + FLAT)
     return line[:, half:-half], profiles
 
@@ -279,12 +247,12 @@ def _read_profiles(
 GREY_CHANNELS = DIRECTIONS + 1  # the edges, and brightness
 COLOUR_CHANNELS = GREY_CHANNELS + 2  # and blueness and redness
 
-_MIDDLE = SETTINGS.patch_side // 2  # the cell of a patch that holds its landmark
+_MIDDLE = ACTIVE.patch_side // 2  # the cell of a patch that holds its landmark
 # A Fourier transform joins a patch's opposite sides, so they are faded out.
-_FADE = np.cos(np.pi * (np.arange(SETTINGS.patch_side) - _MIDDLE) / (SETTINGS.patch_side + 1))
+_FADE = np.cos(np.pi * (np.arange(ACTIVE.patch_side) - _MIDDLE) / (ACTIVE.patch_side + 1))
 _WINDOW = np.outer(_FADE, _FADE)
 # The (x, y) of each cell that is searched, counted from the middle: shape (2, C).
-_SHIFTS = np.arange(-SETTINGS.patch_reach, SETTINGS.patch_reach + 1)
+_SHIFTS = np.arange(-ACTIVE.patch_reach, ACTIVE.patch_reach + 1)
 _CANDIDATES = np.reshape(np.meshgrid(_SHIFTS, _SHIFTS), (2, -1))
 
 
@@ -304,16 +272,16 @@ class Patches(Saveable):
 
     pitch: float
     filters: Floats
-    spread: ClassVar[float] = SETTINGS.patch_spread
+    spread: ClassVar[float] = ACTIVE.patch_spread
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "pitch", as_pitch(self.pitch))
         filters = as_floats(self.filters, "filters")
-        side = SETTINGS.patch_side
+        side = ACTIVE.patch_side
         allowed = [(GREY_CHANNELS, side, side), (COLOUR_CHANNELS, side, side)]
         if filters.shape[1:] not in allowed:
             raise ValueError(f"filters needs {allowed[0]} or {allowed[1]} for each landmark")
-        if self.pitch <= SETTINGS.finest_colour:  # a file pads these with zeros for colour
+        if self.pitch <= ACTIVE.finest_colour:  # a file pads these with zeros for colour
             filters = filters[:, :GREY_CHANNELS]
         set_fields(self, filters=filters)
 
@@ -343,8 +311,8 @@ class Patches(Saveable):
         Patches
         """
         rng = np.random.default_rng(0)
-        colour = pitch > SETTINGS.finest_colour and any(image.ndim == 3 for image in images)
-        examples = np.arange(max(len(shapes), SETTINGS.fewest_examples)) % len(shapes)
+        colour = pitch > ACTIVE.finest_colour and any(image.ndim == 3 for image in images)
+        examples = np.arange(max(len(shapes), ACTIVE.fewest_examples)) % len(shapes)
         equations = NormalEquations(np.zeros(1), np.zeros(1, dtype=complex))
         for block in row_blocks(examples, 20):  # so that few patches are in memory at once
             spectra = []
@@ -353,9 +321,9 @@ class Patches(Saveable):
                 pose = _jittered(poses[i], pitch, rng)
                 patches, _, offsets = _cut_patches(images[i], shapes[i], pose, pitch, colour)
                 spectra.append(fft.rfft2(patches))
-                peaks.append(peak_spectrum(SETTINGS.patch_side, SETTINGS.peak_width, offsets))
+                peaks.append(peak_spectrum(ACTIVE.patch_side, ACTIVE.peak_width, offsets))
             equations += NormalEquations.of_windows(np.array(spectra), np.array(peaks))
-        return cls(pitch, fft.irfft2(equations.solve(SETTINGS.patch_ridge)))
+        return cls(pitch, fft.irfft2(equations.solve(ACTIVE.patch_ridge)))
 
     def look(self, image: Image, shape: Floats, pose: Pose) -> Votes:
         """Run each filter over the patch round its landmark, and let every cell nearby vote.
@@ -379,7 +347,7 @@ class Patches(Saveable):
 
         columns, rows = _MIDDLE + _CANDIDATES
         places = centres[:, :, None] + self.pitch * pose.matrix @ _CANDIDATES
-        return Votes(places, log_likelihoods=SETTINGS.sharpness * responses[:, rows, columns])
+        return Votes(places, log_likelihoods=ACTIVE.sharpness * responses[:, rows, columns])
 
     @cached_property
     def _spectra(self) -> Spectrum:
@@ -388,7 +356,7 @@ class Patches(Saveable):
 
 def _jittered(pose: Pose, pitch: float, rng: np.random.Generator) -> Pose:
     """Turn and scale a pose a little, since a search knows it only roughly, most so at first."""
-    cos, sin = rng.normal([1, 0], SETTINGS.pose_jitter * pitch**0.5)
+    cos, sin = rng.normal([1, 0], ACTIVE.pose_jitter * pitch**0.5)
     return Pose(pose.matrix @ [[cos, -sin], [sin, cos]], pose.shift)
 
 
@@ -400,7 +368,7 @@ def _cut_patches(
     Return the (N, channels, side, side) patches, the place in the picture of each one's middle
     cell, and its landmark's offset from there, in cells.
     """
-    side = SETTINGS.patch_side
+    side = ACTIVE.patch_side
     # A cell is 2×2 pixels, inside a rim of one. So half a patch is `side` pixels, the margin has
     # two cells to spare, and the centre of cell j is at the pixel 2j + 1.5.
     close_up = CloseUp.around(image, shape, pose, pixel=pitch / 2, margin=side + 4, colour=colour)
@@ -420,11 +388,11 @@ def _describe_cells(levels: Floats) -> Floats:
     """Return each cell's edges, relative to the contrast near it, and then its mean levels."""
     edges = edge_cells(levels[0])
     energy = np.einsum("cij,cij->ij", edges, edges)
-    contrast = np.sqrt(ndimage.gaussian_filter(energy, SETTINGS.contrast_blur, truncate=2))
-    edges /= contrast + SETTINGS.contrast_floor * contrast.mean() + FLAT
+    contrast = np.sqrt(ndimage.gaussian_filter(energy, ACTIVE.contrast_blur, truncate=2))
+    edges /= contrast + ACTIVE.contrast_floor * contrast.mean() + FLAT
 
     inside_rim = levels[:, 1:-1, 1:-1]
     row_pairs = inside_rim[:, 0::2] + inside_rim[:, 1::2]
     means = (row_pairs[:, :, 0::2] + row_pairs[:, :, 1::2]) / 4
-    means[1:] *= SETTINGS.colour_gain
+    means[1:] *= ACTIVE.colour_gain
     return np.concatenate([np.sqrt(edges), means])  # the root gives faint edges more say

@@ -33,15 +33,10 @@ class ActiveShapeSettings:
     pose_jitter: float = 0.27  # times √pitch: the error in training poses' angle and log size
 
     # Regressors, whose pitch is the side of a descriptor's cell
-    descriptor_floor: float = (
-        0.1  # added to a descriptor's contrast, as a share of the shape's mean
-    )
+    descriptor_floor: float = 0.1  # added to a descriptor's contrast, as a share of the mean
     hidden_units: int = 32  # in each landmark's network
     weight_levels: int = 50  # a unit's largest weight is rounded to this whole number
-    misplacement: tuple[float, float] = (
-        0.1,
-        0.8,
-    )  # the range of its spread in training, in pitches
+    misplacement: tuple[float, float] = (0.1, 0.8)  # the range of its spread, in pitches
     pose_error: float = 0.55  # times the pitch: the error in training poses' angle and log size
     stretch: float = 0.06  # the spread of each entry of a training view's random distortion
     rounds: int = 10  # of training, each on new misplacements
@@ -52,7 +47,7 @@ class ActiveShapeSettings:
     learning_rate: float = 0.004  # Adam's, at its highest
     weight_decay: float = 0.4  # the share of each weight lost in an update, over the learning rate
     predictions_per_look: int = 2  # each from where the one before put the landmarks
-    overconfidence: float = 2  # divides the precisions, since neighbours make the same mistakes
+    overconfidence: float = 6  # divides the precisions, since neighbours make the same mistakes
 
     # The score of a fit
     least_score: float = 0.5  # of a fit that counts as found

@@ -1,1 +1,1 @@
-"""The recipes of the two models that come with the course."""
+"""The recipes of the models that come with the course."""
