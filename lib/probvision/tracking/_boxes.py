@@ -22,6 +22,9 @@ COLUMNS = 7
 
 def as_frame(frame: ArrayLike) -> Image:
     """Return a frame as contiguous (H, W, 3) uint8, which is all that the compiled loops take."""
+    # Every cue asks again, so a frame that is already right takes a short cut.
+    if type(frame) is np.ndarray and frame.dtype == np.uint8 and frame.shape[2:] == (3,):
+        return np.ascontiguousarray(frame)
     pixels = as_uint8(frame, "frame")
     return to_rgb(pixels) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
 

@@ -220,7 +220,7 @@ class Contrast:
         box : (4,) array
             The target's (x, y, width, height).
         trust : float
-            From 0 to 1. It scales the rate at which the target's colours are learned.
+            How many frames' worth it is. It scales the rate at which the target's colours are learned.
 
         Returns
         -------
@@ -231,7 +231,8 @@ class Contrast:
         around = background_bins(frame, box, self.settings)
         # Colours already thought to be the target's count double, as a box holds some background.
         target = _blend(self.target, inside, 1 + self.posterior[inside], rate * trust)
-        background = _blend(self.background, around, np.ones(len(around), np.float32), rate)
+        evenly = np.ones(len(around), np.float32)
+        background = _blend(self.background, around, evenly, self.settings.background_rate)
         return replace(self, target=target, background=background)
 
 
@@ -410,16 +411,22 @@ class ColourAndPattern(Appearance):
         """
         settings = self.settings
         quality = self._quality(log_likelihood)
-        trust = min(quality, 1) ** 2
-        colour = self.colour.adapted(frame, box, trust)
-        pattern = self.pattern.adapted(frame, box, self.colour.posterior, trust)
-        layout = self.layout.adapted(frame, box, trust)
-
         frames_seen = self.frames_seen + 1
         plain_mean_rate = 1 / (settings.first_score_frames + frames_seen)
         rate = max(settings.score_rate, plain_mean_rate)
         usual_score = self.usual_score * (1 + rate * (quality - 1))
-        return type(self)(colour, pattern, layout, usual_score, frames_seen, settings)
+        model = replace(self, usual_score=usual_score, frames_seen=frames_seen)
+        if frames_seen % settings.learning_interval:
+            return model
+
+        # Neighbouring frames say much the same, so one stands for several.
+        trust = settings.learning_interval * min(quality, 1) ** 2
+        return replace(
+            model,
+            colour=self.colour.adapted(frame, box, trust),
+            pattern=self.pattern.adapted(frame, box, self.colour.posterior, trust),
+            layout=self.layout.adapted(frame, box, trust),
+        )
 
     def promise(self, frame: Image, points: Samples) -> Floats:
         """Favour the points whose own pixel has the target's colour.
@@ -486,6 +493,7 @@ def _median(positions: Samples) -> Floats:
 
 def _blend(histogram: Floats, bins: Bins, weights: Floats, rate: float) -> Floats:
     """Replace a share of a histogram by that of some weighted pixels."""
+    rate = min(rate, 1)
     blended = np.float32(1 - rate) * histogram
     np.add.at(blended, bins, np.float32(rate) * weights / max(float(weights.sum()), 1))
     return blended

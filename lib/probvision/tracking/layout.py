@@ -85,11 +85,12 @@ class Layout:
         box : (4,) array
             The target's (x, y, width, height).
         trust : float
-            From 0 to 1. It scales the rate of learning.
+            How many frames' worth it is. It scales the rate of learning.
 
         Returns
         -------
         Layout
         """
         change = self.fit(frame, box, self.settings).template - self.template
-        return replace(self, template=self.template + self.settings.layout_rate * trust * change)
+        rate = min(self.settings.layout_rate * trust, 1)
+        return replace(self, template=self.template + rate * change)

@@ -126,14 +126,16 @@ class Pattern:
         posterior : (32³ + 1,) array
             P(target | colour) for each colour bin.
         trust : float
-            From 0 to 1. It scales the rate of learning.
+            How many frames' worth it is. It scales the rate of learning.
 
         Returns
         -------
         Pattern
         """
         new = self.fit(frame, box, posterior, self.settings)
-        equations = self.equations.towards(new.equations, self.settings.pattern_rate * trust)
+        equations = self.equations.towards(
+            new.equations, min(self.settings.pattern_rate * trust, 1)
+        )
         return type(self)(equations, new.size, self.settings)
 
 

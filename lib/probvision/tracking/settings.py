@@ -35,6 +35,7 @@ _SHARES = (
     "inertia",
     "stray_share",
     "colour_rate",
+    "background_rate",
     "colour_memory",
     "pattern_rate",
     "background_fade",
@@ -88,8 +89,9 @@ class TrackerSettings:
         The radii of the ring that a box is contrasted with.
     ring_weight : float
         How much that ring counts against the box.
-    colour_rate : float
-        The rate of the colour histograms.
+    colour_rate, background_rate : float
+        The rate of the target's colour histogram, and the share of the background's that is
+        replaced each time that the model learns.
     colour_memory : float
         The first frame's lasting share of the target's histogram.
     unseen_colour : float
@@ -134,6 +136,8 @@ class TrackerSettings:
     first_score, first_score_frames, least_score : float
         The usual score starts at `first_score` times that of the frame that was fitted, or at
         `least_score` if that is more. That guess is worth `first_score_frames` frames.
+    learning_interval : int
+        The cues learn from one frame in this many, at that many times their rates.
     score_rate : float
         The rate of the usual score.
     hidden_score : float
@@ -203,6 +207,7 @@ class TrackerSettings:
     ring_end: float = 1.5
     ring_weight: float = 0.72
     colour_rate: float = 0.018
+    background_rate: float = 0.036
     colour_memory: float = 0.25
     unseen_colour: float = 3e-6
 
@@ -231,11 +236,12 @@ class TrackerSettings:
     layout_rate: float = 0.04
 
     # From scores to nats
-    contrast_weight: float = 1.0
+    contrast_weight: float = 0.8
     layout_weight: float = 0.3
     first_score: float = 0.56
     first_score_frames: float = 5.0
     least_score: float = 0.1
+    learning_interval: int = 2
     score_rate: float = 0.027
     hidden_score: float = 0.38
     temperature: float = 0.04
@@ -255,7 +261,7 @@ class TrackerSettings:
     found_threshold: float = 5.0
     velocity_rate: float = 0.3
     coasting: float = 0.7
-    home_share: float = 0.5
+    home_share: float = 0.65
     home_spread: float = 0.7
     scout_share: float = 0.3
     scout_growth: float = 0.1
@@ -265,6 +271,7 @@ class TrackerSettings:
 
     def __post_init__(self) -> None:
         as_count(self.cells, "cells", least=4)
+        as_count(self.learning_interval, "learning_interval")
         for field in fields(self):
             value = getattr(self, field.name)
             if not (isinstance(value, Real) and 0 <= float(value) < inf):

@@ -258,15 +258,12 @@ class Tracker:
             estimate = self._mean_near(particles[best], particles, weights)
             away = self.cuts.away(frame)
             confirmed = self.model.confirm(frame, particles[best], log_ratios[best])
-            margin = confirmed - self.threshold(particles[best], away)
-            if margin >= 0:
+            if confirmed >= self.threshold(particles[best], away):
                 self._settle_on(estimate)
                 self.model = self.model.adapted(frame, self.box, log_ratios[best])
             else:
                 glimpsed = log_odds[best] > -self.settings.most_penalty and not away
                 self._guess(estimate, glimpsed)
-                if margin > -self.settings.found_threshold:  # a near miss guides the search
-                    self.home = self.centre
             yield State(particles, weights, self.box, lost=self.frames_lost > 0)
             particles = particles[systematic(weights, rng)]
 
