@@ -34,6 +34,7 @@ def test_later_pedestrians_are_found_at_either_size(walkers, zoom):
     images = [resize(frame.image, 512 * zoom, 384 * zoom) for frame in later]
     found = [walkers.detect(image, least_score=0) for image in images]
     assert average_precision(found, [zoom * frame.boxes for frame in later]) > 0.6
+    assert 8 <= sum(len(some.above(walkers.least_score)) for some in found) <= 20  # of 16
 
 
 def test_a_fitted_cascade_is_saved_whole(walkers, tmp_path):

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -177,13 +177,16 @@ class Cascade(Saveable):
         trial = cls(stages, least_score=0, framing=framing)
         truths = [example.boxes for example in held_out]
         curve = precision_recall([trial.detect(example.grey) for example in held_out], truths)
-        least_score, precision, recall = fitting.best_threshold(curve)
+        typical = fitting.typical_score(trial.detect, training)
+        threshold, precision, recall = fitting.best_threshold(curve, typical)
 
         stages, stopped = fitting.learn_stages(examples, size, framing, recipe, mirror, generator)
         if stopped:
             warnings.warn(stopped, stacklevel=2)
         report = Report(curve.average_precision, precision, recall, sum(map(len, truths)), stopped)
-        return cls(stages, least_score, framing=framing, report=report)
+        final = cls(stages, least_score=0, framing=framing, report=report)
+        rescaling = fitting.typical_score(final.detect, training) / typical
+        return replace(final, least_score=rescaling * threshold)
 
     @classmethod
     def from_opencv(cls, path: str | Path) -> Self:

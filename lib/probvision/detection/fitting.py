@@ -1,7 +1,7 @@
 """From pictures and boxes to a cascade: the choices that `Cascade.fit` makes for the reader."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import batched
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from probvision._support.arrays import Floats, Image
 from probvision._support.progress import with_progress
 from probvision.detection.framing import Framing, reduced
-from probvision.detection.scoring import PrecisionRecall, as_boxes
+from probvision.detection.merging import Detections
+from probvision.detection.scoring import PrecisionRecall, are_right, as_boxes
 from probvision.detection.settings import FITTING
 from probvision.detection.stages import Stages
 from probvision.detection.training import Recipe, grow_stages, jittered, why_stopped
@@ -212,27 +213,56 @@ def learn_stages(
     return states[-1].stages, why_stopped(states[-1].stages, recipe)
 
 
-def best_threshold(curve: PrecisionRecall) -> tuple[float, float, float]:
+def typical_score(detect: Callable[[Image], Detections], examples: list[Example]) -> float:
+    """Measure the scale of a cascade's scores, which differs from one training to the next.
+
+    Parameters
+    ----------
+    detect : function
+        Gives every detection in a picture.
+    examples : list of Example
+        Pictures that the cascade was trained on. The first few with boxes are used.
+
+    Returns
+    -------
+    float
+        The median score of its right detections.
+    """
+    boxed = [example for example in examples if len(example.boxes) > 0]
+    scores: list[float] = []
+    for grey, boxes in boxed[: FITTING.scored_pictures]:
+        found = detect(grey)
+        scores.extend(found.scores[are_right(found, boxes)])
+    return float(np.median(scores or [1]))
+
+
+def best_threshold(curve: PrecisionRecall, typical: float) -> tuple[float, float, float]:
     """Choose the threshold with the best F1, midway between the scores on either side of it.
 
     Parameters
     ----------
     curve : PrecisionRecall
         On held-out pictures.
+    typical : float
+        From `typical_score`. The threshold stays well below it, since a few held-out objects may
+        all be easy ones.
 
     Returns
     -------
     threshold, precision, recall : float
     """
-    if not curve.recall.any():
-        return float(curve.scores.max(initial=1)), 0.0, 0.0
-    f1 = 2 * curve.precision * curve.recall / (curve.precision + curve.recall + 1e-12)
-    best = np.argmax(f1)
-    accepted = curve.scores[best]
-    # New pictures will hold worse false alarms than these few, so a wide gap is not trusted.
-    refused = curve.scores[best + 1 :].max(initial=accepted / FITTING.widest_gap)
-    threshold = math.sqrt(accepted * refused)
-    return threshold, float(curve.precision[best]), float(curve.recall[best])
+    threshold = FITTING.highest_threshold * typical
+    if curve.recall.any():
+        f1 = 2 * curve.precision * curve.recall / (curve.precision + curve.recall + 1e-12)
+        best = np.argmax(f1)
+        accepted = curve.scores[best]
+        # New pictures will hold worse false alarms than these few, so a wide gap is not trusted.
+        refused = curve.scores[best + 1 :].max(initial=accepted / FITTING.widest_gap)
+        threshold = min(threshold, math.sqrt(accepted * refused))
+    kept = np.count_nonzero(curve.scores >= threshold)
+    if kept == 0:
+        return threshold, 0.0, 0.0
+    return threshold, float(curve.precision[kept - 1]), float(curve.recall[kept - 1])
 
 
 def _every_box(examples: list[Example]) -> Floats:

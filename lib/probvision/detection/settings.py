@@ -122,6 +122,10 @@ class FittingSettings:
         A window is background if its IoU with every object's window is below this.
     held_out : float
         The share of the boxes on which the result is measured.
+    scored_pictures : int
+        The typical score of an object is measured on at most this many training pictures.
+    highest_threshold : float
+        The default threshold is at most this share of that score.
     widest_gap : float
         The threshold is set as if a false detection scored within this factor of the last true one.
     suppression_power : float
@@ -142,6 +146,8 @@ class FittingSettings:
     crop_windows: float = 3.0
     object_iou: float = 0.3
     held_out: float = 0.25
+    scored_pictures: int = 12
+    highest_threshold: float = 0.35
     widest_gap: float = 9.0
     suppression_power: float = 3.0
 
