@@ -316,8 +316,8 @@ def _with_crops_joined(
     examples: list[Example], window: Floats, rng: np.random.Generator
 ) -> list[Example]:
     """Lay small pictures side by side, so that mining also meets windows half on an object."""
-    crops = []
-    others = []
+    crops: list[Example] = []
+    others: list[Example] = []
     for index in rng.permutation(len(examples)):
         is_crop = (examples[index].grey.shape[::-1] < FITTING.crop_windows * window).all()
         (crops if is_crop else others).append(examples[index])

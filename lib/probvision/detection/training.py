@@ -135,7 +135,7 @@ def train_stages(
     stages = Stages.none((width, height), recipe.carry) if start is None else start
     if stages.size != (width, height):
         raise ValueError(f"start has windows of {stages.size}, but the objects are {width, height}")
-    no_boxes = [np.zeros((0, 4))] * len(greys)
+    no_boxes: list[Floats] = [np.zeros((0, 4))] * len(greys)
     for progress in grow_stages(objects, greys, no_boxes, recipe, stages, rng):
         stages = progress.stages
         yield progress
@@ -336,7 +336,7 @@ def _disguised(
     background: _Background, side: int, upright: float, rng: np.random.Generator
 ) -> _Background:
     """Turn, mirror and shrink a background at random, so that each visit sees new windows."""
-    turns = rng.integers(4)
+    turns = int(rng.integers(4))
     is_flipped = rng.integers(2) == 0
     if upright > 0 and rng.random() < upright:
         turns = 2 if is_flipped else 0  # Half a turn and a flip make a mirror image.
