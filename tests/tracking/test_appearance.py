@@ -89,7 +89,7 @@ def test_a_target_far_from_most_particles_is_still_matched_with_the_pattern():
 
 def test_the_usual_score_follows_a_target_that_fades():
     model = ColourAndPattern.fit(red_patch(), PATCH)
-    half_as_good = (0.5 - 0.38) / 0.04
+    half_as_good = (0.5 - 0.25) / 0.04
     after = model.adapted(red_patch(), PATCH, half_as_good).usual_score
     assert after == pytest.approx(model.usual_score * (5 + 0.5) / 6)
 

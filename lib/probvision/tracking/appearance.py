@@ -220,7 +220,7 @@ class Contrast:
         box : (4,) array
             The target's (x, y, width, height).
         trust : float
-            How many frames' worth it is. It scales the rate at which the target's colours are learned.
+            How many frames' worth it is. It scales the rate of learning the target's colours.
 
         Returns
         -------
@@ -368,20 +368,21 @@ class ColourAndPattern(Appearance):
         particle : (4 or more,) array
             It starts with the (x, y) of the target's centre, and then its width and height.
         log_likelihood : float
-            That particle's, which the result does not exceed.
+            That particle's. If it is negative, it stands.
 
         Returns
         -------
         float
             Log odds, in nats.
         """
+        if log_likelihood < 0:
+            return log_likelihood
         settings = self.settings
         layout = max(self.layout.score(frame, particle[None])[0], 0)
         pattern = self._pattern_part(frame, particle[None], log_likelihood)
         lead = self.colour.lead(frame, particle)
         evidence = layout + settings.pattern_evidence * pattern + settings.colour_evidence * lead
-        log_odds = (evidence - settings.hidden_evidence) / settings.evidence_temperature
-        return float(min(log_odds, log_likelihood))
+        return float(evidence - settings.hidden_evidence) / settings.evidence_temperature
 
     def _quality(self, log_likelihood: float) -> float:
         """Turn nats back into a share of the usual score."""

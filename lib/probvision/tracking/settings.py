@@ -243,7 +243,7 @@ class TrackerSettings:
     least_score: float = 0.1
     learning_interval: int = 2
     score_rate: float = 0.027
-    hidden_score: float = 0.38
+    hidden_score: float = 0.25
     temperature: float = 0.04
     look_alike_share: float = 0.05
     hidden_lead: float = 0.2
