@@ -24,6 +24,11 @@ class Boxes(File):
         The path of a file of boxes.
     on : str
         The name of the `File` that holds the folder.
+
+    Attributes
+    ----------
+    kind, example
+        As for `File`, but fixed.
     """
 
     kind: str = field(default="boxes", init=False)
