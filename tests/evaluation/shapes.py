@@ -78,7 +78,7 @@ def trials(images, shapes, rng):
             large, moved = resized(image, shape, 3500 / len(image))
             yield "12 megapixels", large, moved, box_round(moved)
         shift = box[2:] * rng.uniform(0.4, 0.6, 2) * rng.choice([-1, 1], 2)
-        yield "Box half its size off", image, shape, box + (*shift, 0, 0)
+        yield "Box half its size off", image, shape, box + np.append(shift, [0, 0])
 
 
 def found_in_backgrounds(model, pictures, rng):

@@ -4,6 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 from scipy.linalg import block_diag
+from scipy.stats import multivariate_t
 
 from probvision.course import datasets
 from probvision.detection import Cascade
@@ -54,8 +55,6 @@ def test_combine_agrees_with_conditioning_a_joint_normal():
 
 
 def test_the_gradients_are_those_of_a_t_density():
-    from scipy.stats import multivariate_t
-
     rng = np.random.default_rng(2)
     layers = [rng.normal(0, 0.5, size) for size in [(1, 3, 4), (1, 1, 4), (1, 4, 5), (1, 1, 5)]]
     inputs, targets = rng.normal(size=(1, 6, 3)), rng.normal(size=(1, 6, 2))
@@ -70,7 +69,8 @@ def test_the_gradients_are_those_of_a_t_density():
 
     for index, gradient in enumerate(loss_gradients(layers, inputs, targets)):
         nudge = rng.normal(0, 1e-7, gradient.shape)
-        nudged = [layer + nudge * (i == index) for i, layer in enumerate(layers)]
+        nudged = layers.copy()
+        nudged[index] = layers[index] + nudge
         assert loss(*nudged) - loss(*layers) == pytest.approx(np.vdot(gradient, nudge), rel=1e-3)
 
 
@@ -114,6 +114,6 @@ def test_a_cup_a_blank_and_a_misplaced_face_are_not_found(model):
     face = model.match(PHOTO, start)
     assert face.found
     assert model.score(PHOTO, face.shape) == face.score
-    assert model.score(PHOTO, face.shape + (12, 9)) < 0.5
+    assert model.score(PHOTO, np.add(face.shape, (12, 9))) < 0.5
     assert not model.match(datasets.photo("coffee"), start).found
     assert model.match(0 * PHOTO, start).score == 0

@@ -149,7 +149,8 @@ class ActiveShapeModel(Saveable):
         shapes : (I, N, 2) array
             Their landmarks, in pixels.
         experts : function
-            Trains one scale: `Patches.fit`, `Regressors.fit` or `partial(Profiles.fit, outlines=…)`.
+            Trains one scale: `Patches.fit`, `Regressors.fit`, or
+            `partial(Profiles.fit, outlines=…)`.
         pitches : sequence of float
             For each scale, the distance between the places that an expert tries, as a share of the
             shape's root-mean-square radius.

@@ -1,4 +1,4 @@
-"""Scoring a fit: does the picture round each landmark look as it did in training?"""
+"""Scoring a fit, by how much the picture round each landmark looks as it did in training."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

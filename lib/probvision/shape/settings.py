@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class ActiveShapeSettings:
+class _ActiveShapeSettings:
     """The active shape model's tuned numbers. A pitch is the distance between candidate places."""
 
     # The search
@@ -57,7 +57,7 @@ class ActiveShapeSettings:
     background_spread: float = 0.2  # how far those are scattered from the landmarks, in radii
 
 
-ACTIVE = ActiveShapeSettings()
+ACTIVE = _ActiveShapeSettings()
 
 
 @dataclass(frozen=True)
