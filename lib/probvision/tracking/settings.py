@@ -236,8 +236,8 @@ class TrackerSettings:
     layout_rate: float = 0.04
 
     # From scores to nats
-    contrast_weight: float = 0.8
-    layout_weight: float = 0.3
+    contrast_weight: float = 1.0
+    layout_weight: float = 0.2
     first_score: float = 0.56
     first_score_frames: float = 5.0
     least_score: float = 0.1
