@@ -166,7 +166,8 @@ def _misplacements(
     while True:
         descriptors = np.empty((landmarks, ACTIVE.views_per_round, tries, LENGTH), np.float32)
         steps = np.empty((landmarks, ACTIVE.views_per_round, tries, 2), np.float32)
-        for view, i in enumerate(np.resize(rng.permutation(len(shapes)), ACTIVE.views_per_round)):
+        order = np.resize(rng.permutation(len(shapes)), ACTIVE.views_per_round)
+        for view, i in enumerate(order.tolist()):
             pose = _distorted(poses[i], pitch, rng)
             spreads = pitch * rng.uniform(*ACTIVE.misplacement, (tries, landmarks, 1))
             errors = rng.normal(0, spreads, (tries, landmarks, 2))
