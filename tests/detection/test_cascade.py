@@ -65,7 +65,7 @@ def test_the_shipped_cascade_finds_unseen_faces_and_little_else():
         assert np.linalg.norm(box[:2] + box[2:] / 2 - nose) < 0.15 * box[2]
     portraits = np.pad(datasets.portraits().images[::4], [(0, 0), (9, 9), (9, 9)], "edge")
     assert np.mean([len(cascade.detect(portrait)) == 1 for portrait in portraits]) > 0.9
-    assert sum(len(cascade.detect(datasets.photo(name))) for name in ["coffee", "hand"]) <= 1
+    assert sum(len(cascade.detect(datasets.photo(name))) for name in ["coffee", "hand"]) == 0
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (23, 500), (24, 24), (90, 130, 3)])
@@ -93,7 +93,7 @@ def test_a_saved_cascade_opens_now_and_later(tmp_path):
 
 
 @pytest.mark.parametrize("path", [Path(__file__).with_name("format_1.npz"), PRETRAINED])
-def test_a_file_of_format_1_opens_whole(path, tmp_path):
+def test_an_old_file_and_the_shipped_one_open_whole(path, tmp_path):
     Cascade.load(path).save(tmp_path / "again.npz")
     with np.load(path) as old, np.load(tmp_path / "again.npz") as new:
         assert new["centred"]

@@ -85,7 +85,7 @@ class DetectionSettings:
     least_log_odds: float = -1.0
     nudge_shift: float = 0.03
     nudge_growth: float = 0.07
-    whole_log_prior: float = 0.0
+    whole_log_prior: float = 2.0
     prior_power: float = 0.5
 
 

@@ -138,8 +138,8 @@ def _hard_negatives(
     """Scan some of the pictures, and keep the false alarms from which there is most to learn."""
     found = []
     for pictures, has_face in [(material.scenes, False), (material.portraits, True)]:
-        for index in rng.permutation(len(pictures))[: round(MINED_SHARE * len(pictures))]:
-            found.append(_false_alarms(cascade, pictures[index], has_face, rng))
+        chosen = rng.permutation(len(pictures))[: round(MINED_SHARE * len(pictures))]
+        found += [_false_alarms(cascade, pictures[index], has_face, rng) for index in chosen]
     windows = np.concatenate(found)
     log_odds = network.log_odds(windows)
     is_hard = log_odds >= np.quantile(log_odds, 1 - HARD_SHARE)
