@@ -258,7 +258,7 @@ class TrackerSettings:
     cut_cost: float = 8.0
     most_penalty: float = 4.0
     mode_radius: float = 0.6
-    found_threshold: float = 5.0
+    found_threshold: float = 7.0
     velocity_rate: float = 0.3
     coasting: float = 0.7
     home_share: float = 0.65
