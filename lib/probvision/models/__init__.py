@@ -30,6 +30,7 @@ lazy from probvision.models.ensembles import (
     prepare,
     say,
 )
+lazy from probvision.models.mrf import contrast_weights, graph_cut
 lazy from probvision.models.splits import gini_after_split, sweep
 lazy from probvision.models.trees import DecisionTree, gini
 
@@ -57,9 +58,11 @@ __all__ = [
     "adaboost_rounds",
     "boosting_rounds",
     "clustering_units",
+    "contrast_weights",
     "em_steps",
     "gini",
     "gini_after_split",
+    "graph_cut",
     "kmeans",
     "kmeans_plus_plus",
     "log_posterior",
