@@ -52,6 +52,7 @@ def verify(network: Network, grey: Image, hits: Detections) -> Detections:
         margins = np.concatenate([np.zeros(0), *judged]) - SETTINGS.least_log_odds
         accepted = margins > 0
         boxes = merge(Detections(hits.boxes[accepted], margins[accepted])).boxes
+        boxes = boxes.round(2)  # The network's last digits differ from one processor to another.
         log_odds = np.array([_mean_log_odds(network, table, box) for box in boxes])
 
     shares = boxes[:, 2] * boxes[:, 3] / grey.size
