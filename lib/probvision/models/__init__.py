@@ -30,7 +30,14 @@ lazy from probvision.models.ensembles import (
     prepare,
     say,
 )
-lazy from probvision.models.mrf import contrast_weights, graph_cut
+lazy from probvision.models.mrf import (
+    contrast_weights,
+    gibbs_steps,
+    graph_cut,
+    icm_steps,
+    mrf_energy,
+    sample_mrf_prior,
+)
 lazy from probvision.models.splits import gini_after_split, sweep
 lazy from probvision.models.trees import DecisionTree, gini
 
@@ -60,18 +67,22 @@ __all__ = [
     "clustering_units",
     "contrast_weights",
     "em_steps",
+    "gibbs_steps",
     "gini",
     "gini_after_split",
     "graph_cut",
+    "icm_steps",
     "kmeans",
     "kmeans_plus_plus",
     "log_posterior",
     "log_sum_exp",
     "mean_and_covariance",
+    "mrf_energy",
     "normalise_logs",
     "placements",
     "prepare",
     "roc",
+    "sample_mrf_prior",
     "say",
     "shrunk_normals",
     "sweep",

@@ -89,7 +89,7 @@ def link(weights: Floats, y: int, x: int, direction: int) -> tuple[int, int, flo
 
 @kernel
 def number_doubtful(log_odds: Floats, weights: Floats, node_of: Integers) -> int:
-    """Number from 1 the pixels that their neighbours could outvote, and return how many."""
+    """Give a node to each pixel that its neighbours could outvote, and return how many."""
     count = 0
     for y in range(log_odds.shape[0]):
         for x in range(log_odds.shape[1]):
