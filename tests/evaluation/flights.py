@@ -12,6 +12,7 @@ from probvision.localisation import GeoMap, Orb, locate, metres_from
 from tests import public_sets
 
 VIEWS = 200  # of each map
+STRANGERS = 20  # of each kind: a refusal takes far longer than a fix
 SIZE = (640, 480)
 WRONG = 5  # metres
 FIRST_SEED = 10_000  # the uncertainty was calibrated on seeds below this
@@ -70,6 +71,24 @@ def elsewhere(name, photos, geo_map):
     return {"Other places": name, "Photos": len(fixed), "Our fixes": ours, "OpenCV's": theirs}
 
 
+def repeating(ground):
+    """Photos of a plot that is repeated every 60 to 100 pixels, where any fix is a guess."""
+    fixes = []
+    for period in (60, 80, 100):
+        plot = flights.part(ground, 640, 500, period, period)
+        orchard = flights.repeated(ground, plot, 0, 0, 1300 // period, 1300 // period)
+        geo_map = GeoMap.of(orchard)
+        peer = opencv(geo_map)
+        for seed in range(8):
+            rng = np.random.default_rng(seed)
+            shot = flights.Shot(tuple(rng.uniform(400, 800, 2)), rng.uniform(0, 360))
+            photo = shot.of(orchard, rng).photo
+            fixes.append((bool(locate(photo, geo_map)), peer(photo) is not None))
+    ours, theirs = np.sum(fixes, axis=0)
+    name = "Ground that repeats"
+    return {"Other places": name, "Photos": len(fixes), "Our fixes": ours, "OpenCV's": theirs}
+
+
 def halves(tile):
     width, height = tile.size.astype(int)
     return [flights.part(tile, x, 0, width // 2, height) for x in (0, width // 2)]
@@ -83,10 +102,11 @@ def evaluate(data):
         yield from accuracy(name, geo_map, ground)
     for name, other in zip(maps, reversed(maps), strict=True):
         ground = maps[name][1]
-        photos = (view.photo for view in views(ground, 100))
+        photos = (view.photo for view in views(ground, STRANGERS))
         yield elsewhere(f"{name} on {other}", photos, maps[other][0])
         west, east = halves(ground)
-        photos = (view.photo for view in views(west, 100))
+        photos = (view.photo for view in views(west, STRANGERS))
         yield elsewhere(f"{name}, west on east", photos, GeoMap.of(east))
-    scenes = [shrink(image, SIZE[0]) for image in backgrounds(data)[:100]]
+    scenes = [shrink(image, SIZE[0]) for image in backgrounds(data)[:STRANGERS]]
     yield elsewhere("Backgrounds on Las Vegas", scenes, maps["Las Vegas"][0])
+    yield repeating(vegas)
