@@ -3,7 +3,7 @@
 The modules `resampling`, `gradients` and `correlation` are slow to load, and are imported by name.
 """
 
-from probvision.image.colour import DARK, LUMA, log_opponent, ycbcr
+from probvision.image.colour import DARK, LUMA, lab, log_opponent, ycbcr
 from probvision.image.pixels import (
     as_uint8,
     centre_crop,
@@ -23,6 +23,7 @@ __all__ = [
     "as_uint8",
     "centre_crop",
     "crop",
+    "lab",
     "log_opponent",
     "random_crops",
     "resize",
