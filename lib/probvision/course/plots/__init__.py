@@ -1,7 +1,16 @@
 """Drawing helpers: those that every notebook uses here, and each topic's in its own module."""
 
 # Each name loads on first use, so a notebook waits only for its own.
-lazy from probvision.course.plots import curves, detection, maps, shapes, snakes, tracks, trees
+lazy from probvision.course.plots import (
+    curves,
+    cuts,
+    detection,
+    maps,
+    shapes,
+    snakes,
+    tracks,
+    trees,
+)
 lazy from probvision.course.plots.common import (
     GREY,
     box,
@@ -27,6 +36,7 @@ __all__ = [
     "contours",
     "curves",
     "cut_out",
+    "cuts",
     "density",
     "detection",
     "ellipse",
