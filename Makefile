@@ -31,14 +31,14 @@ lint: .venv/installed-dev ## Check style, types and the direction of imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed-dev ## Measure speed and memory beside other libraries
+bench: .venv/installed-peers ## Measure speed and memory beside other libraries
 	$(BIN)/probvision bench $(ARGS)
 
 evaluate: .venv/installed-dev ## Measure accuracy on the public data sets in DATA=folder
 	$(BIN)/probvision evaluate "$(DATA)" $(ARGS)
 
 pins: ## Compile constraints.txt with uv (ARGS=--upgrade moves the pins)
-	$(UV) pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.15 \
+	$(UV) pip compile --quiet pyproject.toml --extra dev --extra peers --universal --python-version 3.15 \
 		--no-header --no-annotate -o constraints.txt $(ARGS)
 
 wheels: ## Check with uv that the pins have wheels on every platform
@@ -55,3 +55,7 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) -e ".[dev]"
 	@touch $@ .venv/installed
+
+.venv/installed-peers: .venv/installed-dev
+	$(INSTALL) -e ".[peers]"
+	@touch $@

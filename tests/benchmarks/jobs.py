@@ -180,6 +180,10 @@ PICTURES = {
     "shrink, 0.5 megapixels": lambda n: call(image.shrink, photo(n), 300),
     "log_opponent": lambda n: call(image.log_opponent, photo(n)),
     "SkinModel.segment": lambda n: call(SkinModel.pretrained().segment, photo(n)),
+    "contrast_weights": lambda n: call(models.contrast_weights, photo(n), 10, 8),
+    "graph_cut": lambda n: call(
+        models.graph_cut, photo(n)[..., 0] / 64 - 2, models.contrast_weights(photo(n), 10, 8)
+    ),
     "canny": lambda n: call(shape.canny, photo(n)),
     "distance_transform": lambda n: call(shape.distance_transform, photo(n)[..., 0] > 240),
     "chamfer": lambda n: call(shape.chamfer, photo(n)[..., 0] > 240, ring(n) - ring(n)[0]),

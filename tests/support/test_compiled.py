@@ -14,6 +14,7 @@ GROUPS = {
         "tests/tracking/test_appearance.py",
         "tests/tracking/test_likelihoods.py",
         "tests/tracking/test_tracker.py",
+        "tests/models/test_mrf.py",
         "tests/shape",
         "tests/localisation",
         "tests/curves",

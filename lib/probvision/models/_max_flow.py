@@ -60,6 +60,7 @@ def source_side(log_odds: Floats, weights: Floats) -> Mask:
         room=np.zeros((nodes, directions)),
     )
     connect(log_odds, weights, node_of, graph)
+    gather(graph)
     forest = Forest(
         tree=np.zeros(nodes, np.int8),
         parent=np.full(nodes, ROOT, np.int8),
@@ -121,6 +122,24 @@ def connect(log_odds: Floats, weights: Floats, node_of: Integers, graph: Graph) 
                     graph.neighbour[node, direction] = node_of[v, u]
                     graph.room[node, direction] = weight
             graph.supply[node] = supply
+
+
+@kernel
+def gather(graph: Graph) -> None:
+    """Pass each node's supply on to its later neighbours, as far as the pipes allow.
+
+    This changes the cost of every cut by the same amount. Small supplies cancel or merge on the
+    way, which leaves a few large paths to fill in place of very many small ones.
+    """
+    for node in range(1, len(graph.supply)):
+        for direction in range(0, graph.room.shape[1], 2):
+            other = graph.neighbour[node, direction]
+            flow = min(graph.supply[node], graph.room[node, direction])
+            flow = max(flow, -graph.room[other, direction ^ 1])
+            graph.room[node, direction] -= flow
+            graph.room[other, direction ^ 1] += flow
+            graph.supply[node] -= flow
+            graph.supply[other] += flow
 
 
 @kernel
@@ -254,6 +273,7 @@ def adopt(graph: Graph, forest: Forest, end: int, paths: int, tail: int) -> int:
         start = after(start, forest.orphans)
         tree = forest.tree[node]
         least = FAR
+        best = ORPHAN
         for direction in range(graph.room.shape[1]):
             other = graph.neighbour[node, direction]
             if forest.tree[other] == tree and room_to_child(graph, -tree, node, direction) > 0:
@@ -261,7 +281,7 @@ def adopt(graph: Graph, forest: Forest, end: int, paths: int, tail: int) -> int:
                 if depth < least:
                     least = depth
                     best = direction
-        if least < FAR:
+        if best != ORPHAN:
             forest.parent[node] = best
             forest.depth[node] = least + 1
             forest.checked[node] = paths

@@ -19,6 +19,7 @@ from probvision.models._max_flow import STEPS, source_side
 type Window = tuple[slice, slice]
 
 MOST_PIXELS = 2**30
+MOST_WEIGHT = 1e300  # so that sums of weights stay finite
 # Every second pixel of every second row. No two in a group are neighbours, so all can move at once.
 GROUPS = (np.s_[0::2, 0::2], np.s_[1::2, 1::2], np.s_[0::2, 1::2], np.s_[1::2, 0::2])
 
@@ -128,7 +129,7 @@ def icm_steps(
 
     Examples
     --------
-    >>> steps = icm_steps([[5, -1, 4, -6]], np.full((2, 1, 4), 2))
+    >>> steps = icm_steps([[5, -1, 5, -6]], np.full((2, 1, 4), 2))
     >>> print(*islice(steps, 2))
     [[ True False  True False]] [[ True  True  True False]]
     """
@@ -278,6 +279,8 @@ def _as_field(log_odds: ArrayLike, weights: ArrayLike) -> tuple[Floats, Floats]:
     if np.isnan(log_odds.min()):
         raise ValueError("log_odds has NaN; use 0 for a pixel of which nothing is known")
     for layer, here, _ in _pairs(weights):
-        if not (layer[here].min(initial=0) >= 0 and layer[here].max(initial=0) < np.inf):
-            raise ValueError("weights must be finite and not negative")
+        least = float(layer[here].min(initial=0))
+        most = float(layer[here].max(initial=0))
+        if not 0 <= least <= most <= MOST_WEIGHT:
+            raise ValueError(f"weights must lie in [0, {MOST_WEIGHT}], not [{least}, {most}]")
     return log_odds, weights
