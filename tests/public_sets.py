@@ -45,6 +45,20 @@ def vot(data: Path, name: str) -> tuple[list[Image], Floats]:
     return [to_rgb(read_image(file)) for file in files], boxes
 
 
+def grabcut(data: Path) -> list[tuple[Image, Image, Image]]:
+    """Return each GrabCut photo, its mask and its strokes: 1 is object, -1 background, 0 neither."""
+
+    def labels(folder: str, photo: Path) -> Image:
+        levels = to_grey(read_image(find_set(data, f"grabcut/{folder}/{photo.stem}.png")))
+        return np.select([levels == 255, levels == 0], [1, -1])
+
+    files = sorted(image_files(find_set(data, "grabcut/images")))
+    return [
+        (to_rgb(read_image(file)), labels("masks", file), labels("scribbles", file))
+        for file in files
+    ]
+
+
 def wildnav(data: Path) -> list[Tile]:
     """Return WildNav's four adjoining map tiles."""
     return read_tiles(find_set(data, "wildnav/map.csv"), mercator=True)

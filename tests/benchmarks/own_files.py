@@ -22,6 +22,11 @@ def photo(n):
     return {"photo": "photo.jpg"}
 
 
+def boxed_photo(n):
+    box = np.multiply([60, 60, 2400, 3300], n**0.5)
+    return photo(n) | {"box": ",".join(map(str, box)), "save_to": "cut-out.png"}
+
+
 def table(n):
     jobs.as_csv("table.csv", np.column_stack([jobs.rows(n), jobs.labels(n)]))
     return {"table": "table.csv"}
@@ -74,4 +79,5 @@ FILES = {
     "11": photo,
     "12": flight,
     "13": scene,
+    "15": boxed_photo,
 }

@@ -12,6 +12,7 @@ from tests.evaluation import (
     flights,
     outlines,
     oxford,
+    segmentation,
     shapes,
     skin,
     tracking,
@@ -20,6 +21,7 @@ from tests.results import run
 
 GROUPS = {
     "skin": skin.evaluate,
+    "grabcut": segmentation.evaluate,
     "faces": faces.evaluate,
     "outlines": outlines.evaluate,
     "shapes": shapes.evaluate,

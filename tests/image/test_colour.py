@@ -3,8 +3,14 @@
 import numpy as np
 import PIL.Image
 import pytest
+from skimage.color import rgb2lab
 
-from probvision.image import log_opponent, ycbcr
+from probvision.image import lab, log_opponent, ycbcr
+
+
+def test_lab_agrees_with_scikit_image():
+    colours = np.random.default_rng(0).integers(256, size=(500, 3), dtype=np.uint8)
+    np.testing.assert_allclose(lab(colours), rgb2lab(colours), atol=0.05)
 
 
 def test_ycbcr_matches_pillow():

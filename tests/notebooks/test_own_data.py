@@ -62,6 +62,16 @@ def files(tmp_path, monkeypatch):
         ),
         ("10", ["table=trial.csv", "label=AGE", "ignore=dose"], "Columns: 1. Classes: 6."),
         ("11", ["photo=my $photo$ é.jpg", "strictness=2"], "my $photo$ é.jpg"),
+        (
+            "15",
+            [
+                "photo=my $photo$ é.jpg",
+                "box=160,10,260,300",
+                "strokes=object 250,40 300,40; background 170,290",
+                "save_to=cup",
+            ],
+            "Wrote cup.png",
+        ),
     ],
 )
 def test_a_report_on_the_reader_s_files(files, request, notebook, settings, expected):

@@ -59,7 +59,7 @@ def _with_choices(source: str, chosen: dict[str, list[str]]) -> str:
     for statement in reversed(ast.parse(source).body):
         match statement:
             case ast.Assign(targets=[ast.Name(id=name)], value=value) if name in chosen:
-                old, new = (ast.unparse(ast.parse(code)) for code in chosen[name])
+                old, new = (ast.unparse(ast.parse(code, mode="eval")) for code in chosen[name])
                 if ast.unparse(value) == old:
                     before = lines[value.lineno - 1][: value.col_offset]
                     after = lines[(value.end_lineno or 0) - 1][value.end_col_offset :]

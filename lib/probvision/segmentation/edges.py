@@ -56,6 +56,7 @@ def as_mask(mask: ArrayLike) -> Mask:
     Parameters
     ----------
     mask : (H, W) bool array
+        Of any size but 0.
 
     Returns
     -------
@@ -73,6 +74,7 @@ def resize_mask(mask: Mask, width: int, height: int) -> Mask:
     Parameters
     ----------
     mask : (H, W) bool array
+        True on the object.
     width, height : int
         The new size, in pixels.
 

@@ -139,7 +139,7 @@ def _log_ratio(window: Window, foreground: GaussianMixture, background: Gaussian
     colours = np.asfortranarray(window.colours[~window.outside], dtype=float)
     log_ratio = np.zeros(window.outside.shape)
     log_ratio[~window.outside] = foreground.log_pdf(colours) - background.log_pdf(colours)
-    return log_ratio.clip(-SETTINGS.most_log_ratio, SETTINGS.most_log_ratio)
+    return log_ratio
 
 
 def _first_guess(log_ratio: Floats, prior: Floats) -> Mask:

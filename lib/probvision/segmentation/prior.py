@@ -19,7 +19,9 @@ def barrier_distance(colours: Floats, seeds: Mask) -> Floats:
     Parameters
     ----------
     colours : (H, W, C) array
+        The picture.
     seeds : (H, W) bool array
+        Where paths may end.
 
     Returns
     -------
@@ -43,6 +45,7 @@ def prior_log_odds(window: Window) -> Floats:
     Parameters
     ----------
     window : Window
+        The reduced box and its surroundings.
 
     Returns
     -------

@@ -25,8 +25,6 @@ class SegmentationSettings:
         The standard deviation, in levels, of noise that keeps a flat colour's density finite.
     em_steps : int
         The steps of EM between two cuts.
-    most_log_ratio : float
-        The most that a pixel's colour can say either way. The mixtures' tails deserve no trust.
     smoothness : float
         The cost of parting two neighbours of one colour.
     bias : float
@@ -61,20 +59,19 @@ class SegmentationSettings:
 
     working_pixels: int = 16_000
     ring: float = 0.1
-    cuts: int = 5
+    cuts: int = 4
     components: int = 8
     samples: int = 2000
     stroke_share: float = 0.15
     colour_noise: float = 1
     em_steps: int = 2
-    most_log_ratio: float = 6
     smoothness: float = 10
     bias: float = -0.7
     centre_weight: float = 0.3
     centre_radius: float = 0.8
     centre_scale: float = 0.25
-    barrier_weight: float = 0.5
-    barrier_middle: float = 0.55
+    barrier_weight: float = 0.65
+    barrier_middle: float = 0.42
     barrier_scale: float = 0.25
     stroke_weight: float = 2
     novelty: float = 1
@@ -83,7 +80,7 @@ class SegmentationSettings:
     band: int = 3
     tile: int = 20
     tile_margin: int = 4
-    edge_smoothness: float = 5
+    edge_smoothness: float = 8
     edge_noise: float = 4
     edge_loyalty: float = 0.5
 

@@ -66,6 +66,8 @@ class Window:
         window = cls(photo, marks, inner, place, np.array(reduced.convert("RGB")))
         if window.outside.all():
             raise ValueError("Background strokes cover the whole box, which leaves no object")
+        if not window.outside.any():
+            raise ValueError("Object strokes cover all of the background; leave some unmarked")
         return window
 
     @cached_property

@@ -3,6 +3,7 @@
 # Each name loads on first use, so a notebook waits only for its own.
 lazy from probvision.course.own_data.classes import read_two_classes
 lazy from probvision.course.own_data.clip import open_clip
+lazy from probvision.course.own_data.cut_out import CloseUp
 lazy from probvision.course.own_data.detector import train_detector
 lazy from probvision.course.own_data.flight import open_photos
 lazy from probvision.course.own_data.groups import compare_groups, open_specimens
@@ -20,6 +21,7 @@ lazy from probvision.course.own_data.shapes import (
 lazy from probvision.course.own_data.table import many_classes, negative_and_positive, two_classes
 
 __all__ = [
+    "CloseUp",
     "about_prior",
     "box_of",
     "compare_groups",

@@ -11,9 +11,11 @@ from probvision.course.pickers.fields import (
     Flag,
     Number,
     Numbers,
+    SaveAs,
     Text,
     YesOrNo,
 )
+from probvision.course.pickers.strokes import Strokes
 
 __all__ = [
     "Box",
@@ -26,6 +28,8 @@ __all__ = [
     "Flag",
     "Number",
     "Numbers",
+    "SaveAs",
+    "Strokes",
     "Text",
     "YesOrNo",
     "choose",

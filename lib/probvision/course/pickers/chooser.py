@@ -191,7 +191,8 @@ class Form(anywidget.AnyWidget):
         if not self._changes:  # An earlier call took them all.
             return
         while self._changes:
-            self._set(*self._changes.pop(0))
+            name, sent = self._changes.pop(0)
+            self._set(name, self._fields[name]._updated(sent))
         self._shell.set_parent(self._cell)
         remember(_choices, _given)
         between_cells = signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -212,9 +213,10 @@ class Form(anywidget.AnyWidget):
         if is_numbers and value:
             value = tuple(float(item) for item in value)
         field = self._fields[name]
-        _choices[name] = (_original(name, field), value)
+        if field.IS_KEPT:
+            _choices[name] = (_original(name, field), value)
+            self._shell.user_ns[name] = value
         field.value = value
-        self._shell.user_ns[name] = value
         for other, dependent in self._fields.items():
             if name in dependent._depends_on():
                 self._set(other, dependent.BLANK)

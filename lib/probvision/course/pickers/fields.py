@@ -55,6 +55,7 @@ class Field:
 
     value: Any
     BLANK: ClassVar[Any] = ""  # what it goes back to when a field that it depends on changes
+    IS_KEPT: ClassVar[bool] = True  # whether a choice outlasts the run that it starts
 
     def _depends_on(self) -> tuple[str, ...]:
         return ()
@@ -66,6 +67,10 @@ class Field:
     def _options(self, fields: Fields) -> dict[str, Any]:
         """Return what the browser needs to draw the control, besides its name and value."""
         return {}
+
+    def _updated(self, sent: Any) -> Any:
+        """Return the value after the control has sent something, which is usually that value."""
+        return sent
 
     def _answer(self, request: dict[str, Any], fields: Fields) -> dict[str, Any]:
         """Serve a request from the control that does not change the value."""
@@ -338,6 +343,26 @@ class Text(Field):
 
     def _options(self, fields: Fields) -> dict[str, Any]:
         return {"hint": self.hint}
+
+
+@dataclass
+class SaveAs(Text):
+    """A file's name and a button. The function gets the name once, and None on later changes.
+
+    Parameters
+    ----------
+    value : str or None
+        Where to save when the cell is run, as in a report.
+    hint : str
+        The name that the button uses if none is typed.
+    """
+
+    IS_KEPT: ClassVar[bool] = False
+
+    def _argument(self, name: str, fields: Fields) -> Any:
+        path = self.value
+        self.value = None
+        return path
 
 
 def _as_numbers(name: str, value: Any, labels: Sequence[str]) -> tuple[float, ...]:

@@ -144,6 +144,65 @@ function boxEditor(control, set, model) {
   return element("div", {}, advice, turner, sheet, row(button("Use these boxes", () => set(null)), summary));
 }
 
+function shape(tag, attributes) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  return node;
+}
+
+// Each result comes with a fresh form, perhaps in the middle of the next stroke. These outlive it.
+let tool = "box";
+let unfinished = null;
+
+// A sheet over the box's picture, which takes the pointer while a brush is chosen.
+function strokeSheet({ size, brush, strokes }, add) {
+  const sheet = shape("svg", { viewBox: `0 0 ${size.join(" ")}`, "stroke-width": brush });
+  // The first point is doubled, so that a click shows as a dot.
+  const line = (kind, points) => shape("polyline", { class: kind, points: [points[0], ...points].join(" ") });
+  for (const stroke of strokes) {
+    const [kind, ...numbers] = stroke.toLowerCase().split(/[\s,]+/);
+    const points = numbers.join(" ").match(/\S+ \S+/g);
+    if (points) sheet.append(line(kind === "object" ? kind : "background", points));
+  }
+  if (unfinished) sheet.append(unfinished);
+
+  sheet.onpointerdown = (down) => {
+    down.stopPropagation();
+    if (down.button !== 0) return;
+    down.preventDefault();
+    const bounds = sheet.getBoundingClientRect();
+    const place = (event) =>
+      [(event.clientX - bounds.left) / bounds.width, (event.clientY - bounds.top) / bounds.height].map((share, axis) =>
+        Math.round(Math.min(Math.max(share, 0), 1) * size[axis]),
+      );
+    const points = [place(down)];
+    const drawn = line(tool, points);
+    unfinished = drawn;
+    sheet.append(drawn);
+
+    function extend(event, least) {
+      const [x, y] = place(event);
+      const [lastX, lastY] = points.at(-1);
+      if (Math.hypot(x - lastX, y - lastY) <= least) return;
+      points.push([x, y]);
+      drawn.setAttribute("points", points.join(" "));
+    }
+
+    const listening = new AbortController();
+    function finish(event) {
+      listening.abort();
+      unfinished = null;
+      if (event.type === "pointerup") extend(event, 0);
+      add(`${tool} ${points.join(" ")}`);
+    }
+    const options = { signal: listening.signal, capture: true };
+    window.addEventListener("pointermove", (move) => extend(move, brush), options);
+    window.addEventListener("pointerup", finish, options);
+    window.addEventListener("pointercancel", finish, options);
+  };
+  return sheet;
+}
+
 const CONTROLS = {
   File(control, set, upload) {
     const buttons = [];
@@ -172,6 +231,32 @@ const CONTROLS = {
     const file = CONTROLS.File({ ...control, blank: "those drawn here" }, set, upload);
     if (control.page) return element("div", {}, file, boxEditor(control, set, model));
     return element("div", {}, file, hint(control.trouble ?? (control.value ? "" : "To draw, choose a folder first.")));
+  },
+
+  Strokes(control, set, upload, model, form) {
+    const area = form.querySelector(".canvas");
+    if (!area || !control.strokes) return hint("Choose a picture first.");
+    area.append(strokeSheet(control, (add) => set({ add })));
+    const tools = { box: "Drag the box", object: "Mark object", background: "Mark background" };
+    const buttons = Object.entries(tools).map(([value, text]) =>
+      element("button", { value, onclick: () => pick(value) }, text),
+    );
+    function pick(chosen) {
+      tool = chosen;
+      area.dataset.tool = tool;
+      for (const button of buttons) button.ariaPressed = button.value === tool;
+    }
+    // A new picture needs a box first.
+    pick(model.get("controls").some(({ box }) => box) ? tool : "box");
+    const undo = element("button", { onclick: () => set({ undo: true }) }, "Undo a stroke");
+    return row(...buttons, undo);
+  },
+
+  SaveAs({ name, value, hint: placeholder }, set) {
+    const input = element("input", { type: "text", value: value ?? "", placeholder, ariaLabel: name });
+    const save = () => set(input.value.trim() || placeholder);
+    input.onkeydown = (event) => event.key === "Enter" && save();
+    return row(input, element("button", { onclick: save }, "Save"));
   },
 
   Column: (control, set) => (control.options ? list(control, control.blank, set) : hint("Choose a table first.")),
@@ -261,7 +346,7 @@ function render({ model, el }) {
       model.send({ name: control.name, value });
     };
     const upload = (files) => sendFiles(model, control.name, files, report).catch((error) => report(String(error)));
-    const drawn = CONTROLS[control.type](control, set, upload, model);
+    const drawn = CONTROLS[control.type](control, set, upload, model, form);
     form.append(element("span", { className: "name" }, control.name), drawn);
   }
   const parameters = model.get("parameters");
