@@ -47,6 +47,13 @@ def speed():
         yield cut_race(name.title(), log_odds, contrast_weights(image, 15, 4))
         yield cut_race(name.title(), log_odds, contrast_weights(image, 50, 8))
 
+    dog = datasets.scenes()[10]
+    seeds = np.zeros(dog.shape[:2])
+    seeds[:3] = -1e6
+    seeds[-3:] = -1e6
+    seeds[120:150, 110:170] = 1e6
+    yield cut_race("Seeds and no other evidence", seeds, contrast_weights(dog, 10, 4))
+
     rows, columns = np.ogrid[-1500:1500, -2000:2000]
     depth = 1200 - np.hypot(rows, columns)
     band = np.where(abs(depth) < 4, depth / 4, np.copysign(np.inf, depth))

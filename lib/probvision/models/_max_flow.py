@@ -6,7 +6,7 @@ look for new parents, so the trees are mended instead of being grown again. When
 the source's tree is one side of a minimum cut.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,19 @@ type Integers = NDArray[np.integer]
 # (rows down, columns right) for each layer of weights. Direction 2k is step k, and 2k + 1 is the
 # way back, so `direction ^ 1` reverses either.
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
-FREE, SOURCE, SINK = 0, 1, -1  # the tree that a node is in
-ROOT, ORPHAN = -1, -2  # in place of the direction of a node's parent
+# A tree's number is the sign of its flow, away from the root.
+SOURCE = 1
+SINK = -1
+FREE = 0  # in neither tree
+# These stand in place of the direction of a node's parent.
+ROOT = -1
+ORPHAN = -2
 NOWHERE = 0  # a node without pipes, which stands in for every missing neighbour
-FAR = 2**30
+FAR = 2**30  # deeper than any tree
 
-# These loops allocate nothing, so numba need not count references to their arrays.
-kernel = njit(cache=True, nogil=True, _nrt=False)
+# These loops allocate nothing, so numba need not count references, which would double their time.
+UNCOUNTED: dict[str, Any] = {"_nrt": False}
+kernel = njit(cache=True, nogil=True, **UNCOUNTED)
 
 
 class Graph(NamedTuple):

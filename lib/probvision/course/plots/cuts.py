@@ -26,8 +26,8 @@ def field(ax: Axes, labels: Mask) -> None:
         A few pixels each way.
     """
     rows, columns = np.indices(labels.shape)
-    places = np.stack([columns, -rows], axis=-1)
-    for here, there in [(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1], np.s_[1:])]:
+    places = np.stack([columns, -rows], axis=-1).astype(float)
+    for here, there in [(np.s_[:, :-1], np.s_[:, 1:]), (np.s_[:-1, :], np.s_[1:, :])]:
         parted = labels[here] != labels[there]
         segments(ax, places[here][~parted], places[there][~parted])
         segments(ax, places[here][parted], places[there][parted], "black", 4)
