@@ -46,7 +46,7 @@ def vot(data: Path, name: str) -> tuple[list[Image], Floats]:
 
 
 def grabcut(data: Path) -> list[tuple[Image, Image, Image]]:
-    """Return each GrabCut photo, its mask and its strokes: 1 is object, -1 background, 0 neither."""
+    """Return each GrabCut photo, mask and strokes: 1 is object, -1 background, 0 neither."""
 
     def labels(folder: str, photo: Path) -> Image:
         levels = to_grey(read_image(find_set(data, f"grabcut/{folder}/{photo.stem}.png")))

@@ -36,5 +36,5 @@ def test_each_cut_out_is_saved_at_full_size_under_its_own_name(course):
 
 @pytest.mark.parametrize("text", ["cat 1,2", "object 1", "object", "object nan,1", "object 452,9"])
 def test_a_mistyped_stroke_is_named(text):
-    with pytest.raises(pickers.DataError, match="^strokes "):
+    with pytest.raises(pickers.DataError, match=r"^strokes "):
         choose(datasets.photo_path("cat"), text)

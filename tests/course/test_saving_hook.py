@@ -39,11 +39,13 @@ def test_other_notebooks_and_files_are_left_alone():
         ("photo = None  # é\nbox = (0.0,\n  0.0)", 'photo = "it\'s é"  # é\nbox = (1.0, 2.0)'),
         ('photo = "typed.png"\nbox = (0.0, 0.0)', 'photo = "typed.png"\nbox = (1.0, 2.0)'),
         ("photo = (None", "photo = (None"),
+        ('label = ""', "label = 'age'"),
     ],
-    ids=["untouched", "typed since", "half typed"],
+    ids=["untouched", "typed since", "half typed", "text"],
 )
 def test_a_choice_is_written_into_the_parameters_but_never_over_the_reader_s(source, expected):
     chosen = {"photo": ["None", repr("it's é")], "box": ["(0.0, 0.0)", "(1.0, 2.0)"]}
+    chosen["label"] = ["''", "'age'"]
     form = {"data": {WIDGET: {}, "text/plain": ""}, "metadata": {CHOSEN: chosen}}
     cells = [
         {
