@@ -6,7 +6,8 @@ look for new parents, so the trees are mended instead of being grown again. When
 the source's tree is one side of a minimum cut.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,9 +30,11 @@ ORPHAN = -2
 NOWHERE = 0  # a node without pipes, which stands in for every missing neighbour
 FAR = 2**30  # deeper than any tree
 
-# These loops allocate nothing, so numba need not count references, which would double their time.
-UNCOUNTED: dict[str, Any] = {"_nrt": False}
-kernel = njit(cache=True, nogil=True, **UNCOUNTED)
+
+def kernel[Loop: Callable[..., Any]](loop: Loop) -> Loop:
+    """Compile a loop that allocates nothing. Counting references would double its time."""
+    options: dict[str, Any] = {"cache": True, "nogil": True, "_nrt": False}
+    return cast(Loop, njit(loop, **options))
 
 
 class Graph(NamedTuple):
