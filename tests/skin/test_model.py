@@ -12,7 +12,7 @@ from scipy.special import expit
 from probvision.course import datasets
 from probvision.image import log_opponent, resize
 from probvision.models import roc
-from probvision.skin import SkinModel, pixel_features
+from probvision.skin import SkinModel, auto_expose, expose, pixel_features
 
 PHOTOS = datasets.skin_photos()
 HAND = PHOTOS["hand"]
@@ -34,7 +34,7 @@ def test_type_and_size_do_not_matter(model):
     assert 0 <= posterior.min() <= posterior.max() <= 1
     assert np.array_equal(model.posterior(HAND.image / 255), posterior)
     large = model.segment(resize(HAND.image, 1920, 1440))
-    assert np.mean(large[1::3, 1::3] == (posterior > 0.5)) > 0.98
+    assert np.mean(large[1::3, 1::3] == model.segment(HAND.image)) > 0.98
     assert model.segment(HAND.image[:1, :3]).shape == (1, 3)
 
 
@@ -61,13 +61,14 @@ def bayes_rule(model, x):
 
 
 def test_the_posterior_is_bayes_rule_and_smoothing_blurs_it(model):
+    model = replace(model, auto_exposure=False, context=None)
     photo = PHOTOS["hopper"].image[:400, :500]  # the working size, so that nothing is resized
     sharp = model.posterior(photo, smoothing=0)
     face = np.s_[150:300:5, 150:350:5]
     assert sharp[face] == pytest.approx(bayes_rule(model, pixel_features(photo)[face]), abs=1e-5)
     blurred = gaussian_filter(sharp, 4)
     assert abs(model.posterior(photo, smoothing=4) - blurred).max() < 1e-5
-    assert np.array_equal(model.segment(photo, threshold=0.2, smoothing=0), sharp > 0.2)
+    assert np.array_equal(model.segment(photo, threshold=0.2, smoothness=0), sharp > 0.2)
 
 
 def test_colour_alone_is_bayes_rule_on_the_marginals(model):
@@ -122,6 +123,58 @@ def test_format_1_still_opens():
     assert np.mean(stored.segment(image) == mask) > 0.99
 
 
+def test_format_1_gives_the_posterior_that_release_0_1_0_gave(tmp_path):
+    stored = SkinModel.load(Path(__file__).with_name("release_model.npz"))
+    expected = np.loadtxt(Path(__file__).with_name("release_posterior.csv"), delimiter=",")
+    stored.save(tmp_path / "again.npz")
+    for model in stored, SkinModel.load(tmp_path / "again.npz"):
+        posterior = model.posterior(PHOTOS["hopper"].image // 2)
+        assert posterior[150:400:25, 180:340:20] == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["hand", "hopper"])
+@pytest.mark.parametrize("stops", [0, -2])
+def test_skin_is_found_in_good_and_in_dim_light(model, name, stops):
+    photo = PHOTOS[name]
+    found = model.segment(expose(photo.image, stops))
+    assert found[photo.skin].mean() > 0.8
+    assert found[photo.other].mean() < 0.03
+
+
+def test_a_wooden_table_is_not_skin(model):
+    assert model.segment(datasets.photo("coffee")).mean() < 0.1
+
+
+def test_the_cut_shortens_the_outline(model):
+    photo = PHOTOS["hopper"].image
+    alone = model.segment(photo, smoothness=0)
+    assert np.diff(model.segment(photo)).sum() < 0.8 * np.diff(alone).sum()
+
+
+def test_the_ends_of_the_threshold_give_everything_and_nothing(model):
+    assert model.segment(HAND.image, threshold=0).all()
+    assert not model.segment(HAND.image, threshold=1).any()
+
+
+@pytest.mark.parametrize("smoothness", [-1, np.nan, np.inf])
+def test_a_bad_smoothness_is_named(model, smoothness):
+    with pytest.raises(ValueError, match="smoothness"):
+        model.segment(HAND.image, smoothness=smoothness)
+
+
+def test_a_model_of_your_own_works_in_dim_light():
+    (image, mask), (new_image, new_mask) = scene(0), scene(9)
+    found = SkinModel.fit([image], [mask], k=2).segment(expose(new_image, -3))
+    assert np.mean(found == new_mask) > 0.99
+
+
+def test_the_context_corrects_mixtures_that_are_wrong(model):
+    (image, mask), (new_image, new_mask) = scene(0), scene(9)
+    assert np.mean(model.segment(new_image) == new_mask) < 0.9
+    revised = model.fit_context([image], [mask], views=8)
+    assert np.mean(revised.segment(new_image) == new_mask) > 0.97
+
+
 def test_unknown_pixels_do_not_count_in_the_densities():
     image, mask = scene(0)
     image[45:] = (0, 0, 255)
@@ -145,8 +198,9 @@ def test_every_photo_counts_equally_under_varied_lamps():
     photo = np.full((40, 50, 3), (200, 150, 120), dtype=np.uint8)
     little = np.zeros((40, 50), dtype=bool)
     little[:4] = True
-    model = SkinModel.fit([photo, photo // 2], [little, ~little], k=1)
-    bright, dim = log_opponent([[200, 150, 120], [100, 75, 60]])[:, 0]
+    photos = [photo, photo // np.uint8([1, 3, 4])]
+    model = SkinModel.fit(photos, [little, ~little], k=1)
+    bright, dim = log_opponent([auto_expose(photo)[0, 0] for photo in photos])[:, 0]
     for density in model.skin, model.other:
         assert density.mean[0] == pytest.approx((bright + dim) / 2, abs=0.01)
         variance = ((bright - dim) / 2) ** 2 + 0.25**2

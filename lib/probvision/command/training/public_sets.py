@@ -3,22 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
-from PIL import ImageDraw
 
 from probvision._support.arrays import Floats, Image, Mask
 from probvision.image import to_grey, to_rgb
 from probvision.io import image_files, read_annotated, read_image
 
-# Places among a face's 68 landmarks.
-JAW = slice(1, 16)
-NOSE_BRIDGE = 28
-NOSE_TIP = 30
-LIPS = slice(48, 60)
-
-JAW_SCALE = 0.85  # about the tip of the nose, so that a skin mask stops short of the jaw's edge
-LIPS_SCALE = 1.2  # about the mouth's centre, so that it keeps clear of the lips
-LEAST_COLOUR = 12  # levels between the skin's mean R, G and B; less is a black-and-white print
 MID_GREY = 127
 
 
@@ -80,43 +69,6 @@ def lfpw(data: Path) -> tuple[list[Image], Floats]:
     """
     images, shapes = read_annotated(find_set(data, "lfpw-train"))
     return [to_rgb(image) for image in images], shapes
-
-
-def lfpw_skin(data: Path, half: int) -> tuple[list[Image], list[Mask]]:
-    """Return the colour faces of half of LFPW, with masks of areas that should be skin.
-
-    Parameters
-    ----------
-    data : Path
-        The folder of public sets.
-    half : int
-        0 for the first half, and 1 for the second.
-
-    Returns
-    -------
-    faces : list of (H, W, 3) uint8 arrays
-    masks : list of (H, W) bool arrays
-    """
-    images, shapes = lfpw(data)
-    faces = []
-    masks = []
-    for index in np.array_split(np.arange(len(images)), 2)[half]:
-        mask = _lower_face(images[index], shapes[index])
-        if np.ptp(images[index][mask].mean(axis=0)) > LEAST_COLOUR:
-            faces.append(images[index])
-            masks.append(mask)
-    return faces, masks
-
-
-def _lower_face(image: Image, shape: Floats) -> Mask:
-    """Mark the cheeks, nose and chin, keeping clear of the jaw's edge and of the lips."""
-    jaw = shape[NOSE_TIP] + JAW_SCALE * (shape[JAW] - shape[NOSE_TIP])
-    mouth = shape[LIPS].mean(axis=0)
-    canvas = PIL.Image.new("1", (image.shape[1], image.shape[0]))
-    pen = ImageDraw.Draw(canvas)
-    pen.polygon(np.vstack([jaw, shape[NOSE_BRIDGE]]).ravel().tolist(), fill=1)
-    pen.polygon((mouth + LIPS_SCALE * (shape[LIPS] - mouth)).ravel().tolist(), fill=0)
-    return np.array(canvas)
 
 
 def face_crops(data: Path) -> Image:
