@@ -55,11 +55,6 @@ def grab_cut(image: Image, box: ArrayLike, strokes: ArrayLike | None = None) -> 
     (H, W) bool array
         True on the object.
 
-    References
-    ----------
-    Rother, Kolmogorov and Blake, "GrabCut: interactive foreground extraction using iterated graph
-    cuts", SIGGRAPH 2004.
-
     Examples
     --------
     >>> image = np.full((40, 60, 3), 0.8)
