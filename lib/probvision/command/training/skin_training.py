@@ -126,7 +126,7 @@ def fit_skin(sets: SkinSets) -> SkinModel:
     model = SkinModel.fit(images, masks, known=known, k=COMPONENTS, rng=rng)
 
     tinted = _take(sets.scenes, TINTED_SCENES + TINTED_SCENES_WITH_HEADS)
-    tinted = [_tinted(scene, rng.choice(sets.tones), rng) for scene in tinted]
+    tinted = [_tinted(scene, _any_tone(sets, rng), rng) for scene in tinted]
     photos = [*_take(sets.people, PEOPLE), *portraits, *faces, *_take(sets.scenes, SCENES)]
     photos += tinted[:TINTED_SCENES]
     backdrops = _take(sets.people, PEOPLE_WITH_HEADS) + _take(sets.scenes, SCENES_WITH_HEADS)
@@ -148,6 +148,11 @@ def _rare_tones_first(faces: list[Example]) -> list[Example]:
     return [faces[index] for index in np.argsort(-abs(brightness - np.median(brightness)))]
 
 
+def _any_tone(sets: SkinSets, rng: np.random.Generator) -> Floats:
+    """Draw one RGB colour of skin."""
+    return sets.tones[rng.integers(len(sets.tones)), :]
+
+
 def _recoloured(image: Image, colour: Floats, new_colour: Floats) -> Image:
     """Change the lamp so that one RGB colour becomes another."""
     return expose(image, GAMMA * np.log2((new_colour + 1) / (colour + 1)))
@@ -164,7 +169,7 @@ def _collage(backdrop: Example, sets: SkinSets, rng: np.random.Generator) -> Exa
     """Paste a few heads, cut out as ovals, on a copy of a photo."""
     collage = Example(auto_expose(backdrop.image), backdrop.skin.copy(), backdrop.known.copy())
     if rng.random() < DECOYS:
-        tone = rng.choice(sets.tones)
+        tone = _any_tone(sets, rng)
         vivid = tone.max() * (tone / tone.max()) ** rng.uniform(*DECOY_VIVIDNESS)
         decoy = _tinted(sets.scenes[rng.integers(len(sets.scenes))], vivid, rng)
         _paste(decoy, collage, DECOY_SIZES, rng)
@@ -172,7 +177,7 @@ def _collage(backdrop: Example, sets: SkinSets, rng: np.random.Generator) -> Exa
         head = _head(sets.faces[index])
         image = expose(head.image, rng.normal(0, HEAD_TINT, 3))
         if rng.random() < RETONED:
-            image = _recoloured(image, image[head.skin].mean(axis=0), rng.choice(sets.tones))
+            image = _recoloured(image, image[head.skin].mean(axis=0), _any_tone(sets, rng))
         _paste(head._replace(image=image), collage, HEAD_HEIGHTS, rng)
     return collage
 
