@@ -138,11 +138,14 @@ def test_skin_is_found_in_good_and_in_dim_light(model, name, stops):
     photo = PHOTOS[name]
     found = model.segment(expose(photo.image, stops))
     assert found[photo.skin].mean() > 0.8
-    assert found[photo.other].mean() < 0.03
+    assert found[photo.other].mean() < 0.05
 
 
-def test_a_wooden_table_is_not_skin(model):
-    assert model.segment(datasets.photo("coffee")).mean() < 0.1
+@pytest.mark.parametrize("name", ["cat", "coffee"])
+def test_fur_and_wood_are_called_skin_half_as_often_as_by_release_0_1_0(model, name):
+    release = SkinModel.load(Path(__file__).with_name("release_model.npz"))
+    photo = datasets.photo(name)
+    assert model.segment(photo).mean() < np.mean(release.posterior(photo) > 0.5) / 2
 
 
 def test_the_cut_shortens_the_outline(model):

@@ -14,7 +14,15 @@ from probvision.skin.settings import SETTINGS
 
 
 class Example(NamedTuple):
-    """An (H, W, 3) photo, and (H, W) masks of its skin and of the pixels whose class is known."""
+    """A labelled photo.
+
+    Parameters
+    ----------
+    image : (H, W, 3) uint8 array
+        The photo.
+    skin, known : (H, W) bool arrays
+        Its skin, and the pixels whose class is known.
+    """
 
     image: Image
     skin: Mask
