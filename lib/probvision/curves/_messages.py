@@ -41,13 +41,15 @@ def average_out(message: Floats, axis: int, position: float, tangent: float) -> 
 
 
 @njit(cache=True)
-def step_back(message: Floats, gap: float, smoothness: float) -> None:
+def step_back(message: Floats, gap: float, smoothness: float, roughness: float) -> None:
     """Turn a message about one state, in place, into a message about the state `gap` earlier."""
     spread = np.sqrt(smoothness * gap)
+    jitter = np.sqrt(smoothness * gap**3 / 12 + roughness * gap)
     for axis in range(3):
-        # Together these two pushes have the process noise Q = σs² [[Δ³/3, Δ²/2], [Δ²/2, Δ]].
+        # Together these two pushes have the process noise
+        # Q = σs² [[Δ³/3, Δ²/2], [Δ²/2, Δ]] + σb² [[Δ, 0], [0, 0]].
         average_out(message, axis, spread * gap / 2, spread)
-        average_out(message, axis, spread * gap / np.sqrt(12), 0.0)
+        average_out(message, axis, jitter, 0.0)
         # Without them the position gains Δ times the tangent, so A becomes FᵀAF.
         for i in range(SIZE):
             message[axis + 3, i] += gap * message[axis, i]
@@ -56,7 +58,9 @@ def step_back(message: Floats, gap: float, smoothness: float) -> None:
 
 
 @njit(cache=True)
-def sweep(messages: Floats, residuals: Floats, gaps: Floats, smoothness: float) -> Floats:
+def sweep(
+    messages: Floats, residuals: Floats, gaps: Floats, smoothness: float, roughness: float
+) -> Floats:
     """Walk a stem's nodes from its tip inwards, and return the message at its start.
 
     A node lies `gaps[node]` beyond the one before, and its whitened residuals are
@@ -71,7 +75,7 @@ def sweep(messages: Floats, residuals: Floats, gaps: Floats, smoothness: float) 
                 for row in range(residuals.shape[1]):
                     message[i, j] += residuals[node, row, i] * residuals[node, row, j]
                 messages[node, i, j] = message[i, j]
-        step_back(message, gaps[node], smoothness)
+        step_back(message, gaps[node], smoothness, roughness)
     return message
 
 
@@ -123,13 +127,19 @@ def first_state(
 
 
 def follow(
-    mean: Floats, covariance: Floats, messages: Floats, gaps: Floats, smoothness: float
+    mean: Floats,
+    covariance: Floats,
+    messages: Floats,
+    gaps: Floats,
+    smoothness: float,
+    roughness: float,
 ) -> tuple[Floats, Floats]:
     """Given the posterior of a stem's first state, walk outwards and return each node's."""
     delta = gaps[:, None, None]
     transitions = np.eye(6) + delta * np.eye(6, k=3)  # F
     one_axis = np.block([[delta**3 / 3, delta**2 / 2], [delta**2 / 2, delta]])
     process_noises = smoothness * np.kron(one_axis, np.eye(3))  # Q
+    process_noises[:, POSITION, POSITION] += roughness * delta * np.eye(3)
     gains, shifts, added = condition(process_noises, messages)
 
     means = np.empty((len(gaps), 6))

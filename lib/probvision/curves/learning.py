@@ -87,7 +87,7 @@ def from_ground_truth(
 
 
 def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Prior:
-    """Find the four variances that give trees of known structure the highest marginal likelihood.
+    """Find the five variances that give trees of known structure the highest marginal likelihood.
 
     The search is L-BFGS on the variances' logarithms, which keeps them positive.
 
@@ -109,9 +109,11 @@ def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Pri
     guess = examples[0].prior
     if indexed_by_fit:
         examples = [_across_only(trees) for trees in examples]
-    pixels = 0
-    for trees in examples:
-        pixels += sum(len(stem.u) for stem in trees.stems)
+    stems = [stem for trees in examples for stem in trees.stems]
+    pixels = sum(len(stem.u) for stem in stems)
+    if guess.roughness == 0:  # which has no logarithm
+        usual_length = float(np.median([stem.length for stem in stems]))
+        guess = replace(guess, roughness=SETTINGS.first_roughness * usual_length)
 
     def prior_of(log_variances: Floats) -> Prior:
         variances = dict(zip(VARIANCES, np.exp(log_variances), strict=True))

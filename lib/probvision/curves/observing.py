@@ -334,7 +334,11 @@ def _null_log_likelihood(views: Sequence[View], curve: Floats, prior: Prior) -> 
         zoom = float(np.linalg.norm(camera.jacobians(curve), axis=2).mean())
         x, y = camera.project(curve.mean(axis=0))
         in_pixels = replace(
-            prior, smoothness=prior.smoothness / zoom, offset=prior.offset * zoom**2, mean=(x, y, 0)
+            prior,
+            smoothness=prior.smoothness / zoom,
+            offset=prior.offset * zoom**2,
+            mean=(x, y, 0),
+            roughness=prior.roughness * zoom,
         )
         # A 2-D curve is a 3-D one that is seen along Z.
         points = np.column_stack([polyline, np.zeros(len(polyline))])

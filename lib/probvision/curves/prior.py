@@ -10,14 +10,15 @@ from probvision._support.arrays import Floats, as_floats
 from probvision._support.saving import Saveable
 
 ROOT = -1  # the parent of a stem that is attached to nothing
-VARIANCES = ("smoothness", "rate", "offset", "noise")
+VARIANCES = ("smoothness", "rate", "offset", "noise", "roughness")
 
 
 @dataclass(frozen=True)
 class Prior(Saveable):
-    """The four variances of the model, with defaults for plants in millimetres.
+    """The five variances of the model, with defaults for smooth plants in millimetres.
 
     Each coordinate of a stem is the integral of its tangent, and the tangent takes a random walk.
+    A jagged stem adds a second random walk, Brownian motion, to the position itself.
 
     Parameters
     ----------
@@ -32,6 +33,9 @@ class Prior(Saveable):
         σn², the variance of a coordinate of a traced pixel, in pixels².
     mean : (X, Y, Z)
         μ, where a root is expected to start.
+    roughness : float
+        σb², the variance that a coordinate of the position gains in a unit of length, whatever
+        the tangent does. It is 0 for a smooth stem.
 
     Examples
     --------
@@ -44,12 +48,15 @@ class Prior(Saveable):
     offset: float = 1300.0
     noise: float = 0.35
     mean: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    roughness: float = 0.0
 
     def __post_init__(self) -> None:
         variances = as_floats([getattr(self, name) for name in VARIANCES], "a variance")
         mean = as_floats(self.mean, "mean")
-        if variances.ndim != 1 or variances.min() <= 0 or mean.shape != (3,):
+        if variances.ndim != 1 or variances[:-1].min() <= 0 or mean.shape != (3,):
             raise ValueError("a prior needs four variances above 0, and a mean of (X, Y, Z)")
+        if variances[-1] < 0:
+            raise ValueError(f"roughness is a variance, so it cannot be {self.roughness}")
         for name, variance in zip(VARIANCES, variances.tolist(), strict=True):
             object.__setattr__(self, name, variance)
         object.__setattr__(self, "mean", tuple(mean.tolist()))
@@ -57,7 +64,7 @@ class Prior(Saveable):
     def kernel(self, t: ArrayLike, other: ArrayLike) -> Floats:
         """Return the covariance of one coordinate between places on a stem that starts at 0.
 
-        κ(t, t′) = σr² t t′ + σs² (|t − t′| m²/2 + m³/3), where m = min(t, t′).
+        κ(t, t′) = σr² t t′ + σs² (|t − t′| m²/2 + m³/3) + σb² m, where m = min(t, t′).
 
         Parameters
         ----------
@@ -76,7 +83,7 @@ class Prior(Saveable):
             raise ValueError("the kernel holds only for t ≥ 0, where the curve exists")
         apart = abs(np.subtract.outer(t, other))
         bending = self.smoothness * (apart * m**2 / 2 + m**3 / 3)
-        return bending + self.rate * np.multiply.outer(t, other)
+        return bending + self.rate * np.multiply.outer(t, other) + self.roughness * m
 
 
 @dataclass(frozen=True)

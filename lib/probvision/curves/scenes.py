@@ -78,12 +78,15 @@ class Scene:
     @cached_property
     def prior(self) -> Prior:
         """The `settings`, with the rest measured from the longest stems."""
-        if set(self.settings) == set(PRIOR_KEYS):
-            return Prior(**self.settings)
+        known = dict(self.settings)
+        if "smoothness" in known:  # the two share the bending, so one is not measured alone
+            known.setdefault("roughness", 0.0)
+        if set(known) == set(PRIOR_KEYS):
+            return Prior(**known)
         longest = sorted(self.names, key=self._span, reverse=True)[: SETTINGS.measured_stems]
         scaled = self._scaled_prior(longest)
-        stems = [self._observe(name, replace(scaled, **self.settings)) for name in longest]
-        return replace(_widened(scaled, stems), **self.settings)
+        stems = [self._observe(name, replace(scaled, **known)) for name in longest]
+        return replace(_widened(scaled, stems), **known)
 
     def solve(self) -> CurveTrees:
         """Find the 3-D trees, as `solve` does. An error names the stem that is refused.
@@ -150,7 +153,10 @@ def _widened(prior: Prior, stems: Sequence[Stem]) -> Prior:
     smoothness = float(np.median([fit.smoothness for fit in fits]))
     noise = float(np.median([fit.noise for fit in fits]))
     return replace(
-        prior, smoothness=max(smoothness, prior.smoothness), noise=max(noise, prior.noise)
+        prior,
+        smoothness=max(smoothness, prior.smoothness),
+        noise=max(noise, prior.noise),
+        roughness=float(np.median([fit.roughness for fit in fits])),
     )
 
 

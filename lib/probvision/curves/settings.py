@@ -50,6 +50,8 @@ class CurveSettings:
         The prior probability that a stem is attached to nothing.
     training_range : float
         How far training may move the natural logarithm of each variance.
+    first_roughness : float
+        Where training starts if the prior has no roughness, as a share of the median stem's length.
     measured_stems : int
         How many of a scene's longest stems set its prior.
     usual_trunk : float
@@ -87,6 +89,7 @@ class CurveSettings:
 
     # Finding a prior
     training_range: float = 12
+    first_roughness: float = 0.001
     measured_stems: int = 5
     usual_trunk: float = 150
 

@@ -251,7 +251,7 @@ def _start_messages(child: Stem, starts: Floats, prior: Prior) -> Floats:
     messages = []
     for start in starts.tolist():
         message = at_first_pixel.copy()
-        _messages.step_back(message, start, prior.smoothness)
+        _messages.step_back(message, start, prior.smoothness, prior.roughness)
         messages.append(_messages.for_parent(message, prior.rate))
     return np.array(messages)[:, None]
 

@@ -95,7 +95,7 @@ class Curve:
     u : (P,) array
         The places.
     points, tangents : (P, 3) arrays
-        The mean position, and its derivative with respect to u.
+        The mean position, and the derivative of its smooth part with respect to u.
     covariances : (P, 3, 3) array
         Of each position.
     """
@@ -328,7 +328,7 @@ class CurveTrees(Saveable):
                 *joints[index], offset, prior.rate, sweep.at_start
             )
             means, covariances = _messages.follow(
-                mean, covariance, sweep.at_nodes, sweep.gaps, prior.smoothness
+                mean, covariance, sweep.at_nodes, sweep.gaps, prior.smoothness, prior.roughness
             )
             for child, node in sweep.joint_nodes.items():
                 joints[child] = (means[node, POSITION], covariances[node, POSITION, POSITION])
@@ -385,5 +385,5 @@ class CurveTrees(Saveable):
         for child, node in joint_nodes.items():
             messages[node] = from_children[child]
 
-        at_start = _messages.sweep(messages, residuals, gaps, prior.smoothness)
+        at_start = _messages.sweep(messages, residuals, gaps, prior.smoothness, prior.roughness)
         return _Sweep(at_start, messages, gaps, joint_nodes, asked_nodes)
