@@ -7,6 +7,7 @@ and `learning` fits the prior. `scenes` and `swc` read and write files.
 """
 
 from probvision.curves import dense
+from probvision.curves.association import Association, associate, association_steps
 from probvision.curves.camera import Camera
 from probvision.curves.camera import intersect_rays as triangulate
 from probvision.curves.learning import Skeleton, from_ground_truth, train
@@ -26,6 +27,7 @@ from probvision.curves.trees import Curve, CurveTrees, Stem
 
 __all__ = [
     "ROOT",
+    "Association",
     "Camera",
     "Curve",
     "CurveTrees",
@@ -37,6 +39,8 @@ __all__ = [
     "Surface",
     "View",
     "as_views",
+    "associate",
+    "association_steps",
     "dense",
     "find_structure",
     "from_ground_truth",

@@ -262,7 +262,7 @@ def _index_along(curve: Floats, views: Sequence[View]) -> Stem:
     jacobians = []
     for camera, polyline in views:
         image = camera.project(places)
-        costs = cdist(_smoothed(polyline, arc_lengths(image)[-1]), image, "sqeuclidean")
+        costs = cdist(smoothed(polyline, arc_lengths(image)[-1]), image, "sqeuclidean")
         leap = SETTINGS.leap_ratio * len(places) // len(polyline) + SETTINGS.leap_extra
         match = min(ordered_matches(costs, leap), key=lambda way: round(way.cost, TIE_DIGITS))
         on_rays = camera.nearest_on_rays(polyline, places[match.columns])
@@ -275,8 +275,20 @@ def _index_along(curve: Floats, views: Sequence[View]) -> Stem:
     return Stem(all_u - all_u.min(), np.concatenate(points), np.concatenate(jacobians))
 
 
-def _smoothed(polyline: Floats, length: float) -> Floats:
-    """Smooth a densely traced polyline, lest noise stretch its ends and shuffle its order."""
+def smoothed(polyline: Floats, length: float) -> Floats:
+    """Smooth a densely traced polyline, lest noise stretch its ends and shuffle its order.
+
+    Parameters
+    ----------
+    polyline : (n, 2) array
+        The traced pixels.
+    length : float
+        Its length without the noise, in pixels.
+
+    Returns
+    -------
+    (n, 2) array
+    """
     straight_points = int(SETTINGS.straight * len(polyline) / max(length, SETTINGS.straight))
     half_window = min(straight_points, len(polyline) - 1) // 2
     if half_window < 2:  # its points are too far apart for noise to shuffle them

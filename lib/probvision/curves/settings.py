@@ -95,3 +95,38 @@ class CurveSettings:
 
 
 SETTINGS = CurveSettings()
+
+
+@dataclass(frozen=True)
+class AssociationSettings:
+    """How unlabelled tracings are proposed as groups, and scored.
+
+    Attributes
+    ----------
+    samples : int
+        The points along each tracing when pairs are matched, and along each fitted curve.
+    """
+
+    # Proposing groups
+    samples: int = 48
+    miss_pixels: float = 1
+    miss_deviations: float = 1.5
+    worst_loss: float = 3
+    least_overlap: float = 0.3
+    support_ratio: float = 2.5
+    least_support: float = 0.3
+    shortlist: int = 3
+
+    # Scoring a group
+    points: int = 80
+    places: int = 120
+    leap_ratio: int = 6
+    rounds: int = 2
+    grip: float = 0.3
+    bending: tuple[float, ...] = (1, 4, 16, 64, 256)
+    end_pixels: float = 2
+    hidden_chance: float = 0.2
+    hidden_share: float = 0.15
+
+
+ASSOCIATION = AssociationSettings()
