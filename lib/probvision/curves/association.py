@@ -3,23 +3,26 @@
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
 from probvision._support.arrays import Floats, as_samples
 from probvision._support.progress import with_progress
 from probvision.curves.camera import Camera
-from probvision.curves.grouping import Tracing, score_alone, score_together
+from probvision.curves.grouping import Fit, Tracing, score_alone, score_together
 from probvision.curves.observing import MOST_POINTS, TIE_DIGITS, smoothed
 from probvision.curves.prior import Prior
-from probvision.curves.proposals import Label, Proposal, propose
-from probvision.curves.settings import ASSOCIATION
+from probvision.curves.proposals import Label, Proposal, propose, tolerance
+from probvision.curves.settings import ASSOCIATION, SETTINGS
 from probvision.geometry.polylines import arc_lengths, resampled
 
 MOST_TRACINGS = 600  # in all the views; every pair is tried
 
 type Group = tuple[int | None, ...]  # a stem's index in each view
+type Members = frozenset[Label]  # the same, as a set of tracings
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +48,19 @@ class Association:
 
     @property
     def log_likelihood(self) -> float:
-        """The score of all the tracings, in nats. Each merge adds its log ratio."""
+        """The score of all the tracings, in nats. It is their own, plus each stem's log ratio."""
         return sum(map(sum, self.null_scores)) + sum(self.log_ratios)
 
 
 def associate(
-    cameras: Sequence[Camera], polylines: Sequence[Sequence[ArrayLike]], prior: Prior
+    cameras: Sequence[Camera], polylines: Sequence[Sequence[ArrayLike]], prior: Prior | None = None
 ) -> list[Group]:
     """Group unlabelled tracings into stems, by marginal likelihood against a 2-D null model.
 
     A group's log ratio is log p(its tracings | one 3-D curve) − Σ log p(tracing | a 2-D curve).
-    The group with the highest is merged first, until none is above 0.
+    Epipolar geometry proposes the groups. The merge that adds most to the total is made first,
+    and it may take a tracing from an earlier stem. The search stops when no merge adds more than
+    luck would: 1.4 nats with two views, and 3.2 with four.
 
     Parameters
     ----------
@@ -64,8 +69,9 @@ def associate(
     polylines : list of lists of (n, 2) arrays
         For each view, its tracings in pixels, in any order and direction. A tracing may cover only
         part of its stem, or be clutter. A view may have none.
-    prior : Prior
-        In the cameras' unit of length. Its offset and mean are not used.
+    prior : Prior, optional
+        In the cameras' unit of length, or by default scaled to the tracings. Its smoothness and
+        noise are raised where the tracings need more. Its offset and mean are not used.
 
     Returns
     -------
@@ -88,7 +94,7 @@ def associate(
 
 
 def association_steps(
-    cameras: Sequence[Camera], polylines: Sequence[Sequence[ArrayLike]], prior: Prior
+    cameras: Sequence[Camera], polylines: Sequence[Sequence[ArrayLike]], prior: Prior | None = None
 ) -> Iterator[Association]:
     """Yield the states of `associate`: first with no stem, and then after each merge.
 
@@ -98,8 +104,9 @@ def association_steps(
         One for each view.
     polylines : list of lists of (n, 2) arrays
         For each view, its tracings in pixels, in any order and direction.
-    prior : Prior
-        In the cameras' unit of length. Its offset and mean are not used.
+    prior : Prior, optional
+        In the cameras' unit of length, or by default scaled to the tracings. Its smoothness and
+        noise are raised where the tracings need more. Its offset and mean are not used.
 
     Yields
     ------
@@ -107,34 +114,125 @@ def association_steps(
     """
     pixels = as_unlabelled(cameras, polylines)
     outlines = {label: _outline(polyline) for label, polyline in pixels.items()}
-    proposals = propose(cameras, outlines, prior.noise)
-    tracings = _score_each(cameras, pixels, outlines, proposals, prior)
-    null_scores: list[list[float]] = [[] for _ in cameras]
-    for (view, _), tracing in tracings.items():
-        null_scores[view].append(tracing.null)
-    state = Association([], [], [], null_scores)
-    yield state
+    noise = ASSOCIATION.usual_noise if prior is None else prior.noise
+    noise = max(noise, _measured_noise(pixels, outlines))
+    proposals = propose(cameras, outlines, noise)
+    zooms = _zooms(cameras, proposals)
+    prior = replace(_suited(prior, outlines, zooms), noise=noise)
 
-    free = set(tracings)
-    scored: dict[frozenset[Label], tuple[float, Floats]] = {}
-    while True:
-        proposals = [proposal for proposal in proposals if free.issuperset(proposal.pair)]
-        for proposal in _shortlist(proposals, free):
-            _grow(proposal, tracings, free, scored)
-        merges = [members for members in scored if members <= free and scored[members][0] > 0]
-        if not merges:
-            return
-        members = max(merges, key=lambda members: round(scored[members][0], TIE_DIGITS))
-        free -= members
-        log_ratio, curve = scored[members]
-        indices = dict(members)
-        state = replace(
-            state,
-            groups=[*state.groups, tuple(indices.get(view) for view in range(len(cameras)))],
-            log_ratios=[*state.log_ratios, log_ratio],
-            curves=[*state.curves, curve],
-        )
-        yield state
+    tracings = {}
+    null_scores: list[list[float]] = [[] for _ in cameras]
+    for (view, index), polyline in pixels.items():
+        kept = np.unique(np.linspace(0, len(polyline) - 1, ASSOCIATION.points).round().astype(int))
+        outline = outlines[view, index][kept]
+        tracing = score_alone(cameras[view], polyline[kept], outline, zooms[view], prior)
+        tracings[view, index] = tracing
+        null_scores[view].append(tracing.null)
+    yield Association([], [], [], null_scores)
+
+    search = _Search(tracings, proposals, prior)
+    while members := search.best_merge():
+        search.merge(members)
+        groups = [tuple(map(dict(stem).get, range(len(cameras)))) for stem in search.stems]
+        curves = [search.fits[stem].curve for stem in search.stems]
+        yield Association(groups, list(search.stems.values()), curves, null_scores)
+
+
+class _Search:
+    """The stems so far with their log ratios, and the fit of every group that has been tried."""
+
+    def __init__(self, tracings: dict[Label, Tracing], proposals: list[Proposal], prior: Prior):
+        self.tracings = tracings
+        self.proposals = proposals
+        self.prior = prior
+        self.stems: dict[Members, float] = {}
+        self.fits: dict[Members, Fit] = {}
+        self.free = set(tracings)
+        self.grown: set[Proposal] = set()
+        # More pairs of views give clutter more chances to agree by luck.
+        views = len({view for view, _ in tracings})
+        self.least_gain = np.log(ASSOCIATION.least_odds * max(comb(views, 2), 1))
+        self.chance = ASSOCIATION.hidden_chance  # that a tracing stops short of its stem's end
+
+    def best_merge(self) -> Members | None:
+        """Return the new group that adds most to the total, if any adds enough."""
+        self.proposals = [each for each in self.proposals if self.free.issuperset(each.pair)]
+        for proposal in _shortlist(self.proposals):
+            if proposal not in self.grown:
+                self.grown.add(proposal)
+                self.grow(frozenset(proposal.pair), proposal.curve, proposal.supporters)
+
+        # Two of its tracings must be free, so every merge uses some up and the search ends.
+        groups = [members for members in self.fits if len(members & self.free) >= 2]
+        best = None
+        best_gain = self.least_gain
+        for members in sorted(groups, key=self.log_ratio, reverse=True):
+            if self.log_ratio(members) <= best_gain:
+                break
+            gain = self.log_ratio(members) - self.loss(members)
+            if gain > best_gain:
+                best = members
+                best_gain = gain
+        return best
+
+    def merge(self, members: Members) -> None:
+        """Make a group a stem, with any free tracings that its curve turns out to explain."""
+        curve = self.fits[members].curve
+        members = self.grow(members, curve, self.followers(curve))
+        stems = {}
+        for stem, log_ratio in self.stems.items():
+            rest = stem - members
+            stems[rest] = log_ratio if rest == stem else self.log_ratio(rest)
+        self.stems = stems | {members: self.log_ratio(members)}
+        self.free -= members
+
+        # The ends so far say how often tracings stop short in this scene.
+        hidden = np.concatenate([self.fits[s].if_hidden > self.fits[s].if_seen for s in self.stems])
+        weight = ASSOCIATION.hidden_weight
+        self.chance = (hidden.sum() + weight * ASSOCIATION.hidden_chance) / (len(hidden) + weight)
+
+    def grow(self, members: Members, curve: Floats, others: Sequence[Label]) -> Members:
+        """Fit a group, and add in turn each other tracing that raises its log ratio."""
+        self.fit(members, curve)
+        for view, index in others:
+            if view not in dict(members):
+                larger = members | {(view, index)}
+                self.fit(larger, self.fits[members].curve)
+                members = max(members, larger, key=self.log_ratio)
+        return members
+
+    def fit(self, members: Members, curve: Floats) -> None:
+        """Score a group once. One that failed gets another try, since its start may be to blame."""
+        if members not in self.fits or self.log_ratio(members) <= 0:
+            tracings = [self.tracings[label] for label in sorted(members)]
+            self.fits[members] = score_together(tracings, curve, self.prior)
+
+    def log_ratio(self, members: Members) -> float:
+        return round(self.fits[members].log_ratio(self.chance), TIE_DIGITS)
+
+    def loss(self, members: Members) -> float:
+        """Return what the stems so far would lose by giving up these tracings."""
+        loss = 0.0
+        for stem in [stem for stem in self.stems if stem & members]:
+            rest = stem - members
+            if len(rest) >= 2 and rest not in self.fits:
+                self.fit(rest, self.fits[stem].curve)
+            if len(rest) < 2 or self.log_ratio(rest) <= 0:
+                return np.inf
+            loss += self.log_ratio(stem) - self.log_ratio(rest)
+        return loss
+
+    def followers(self, curve: Floats) -> list[Label]:
+        """List the free tracings that lie largely on a curve's images, the closest first."""
+        places = resampled(curve, ASSOCIATION.places)
+        reach = ASSOCIATION.support_ratio * tolerance(self.prior.noise)
+        shares = {}
+        for label in sorted(self.free):
+            tracing = self.tracings[label]
+            misses = cdist(tracing.outline, tracing.camera.project(places)).min(axis=1)
+            shares[label] = np.mean(misses < reach)
+        close = [label for label in shares if shares[label] > ASSOCIATION.least_support]
+        return sorted(close, key=shares.__getitem__, reverse=True)
 
 
 def as_unlabelled(
@@ -179,80 +277,42 @@ def _outline(polyline: Floats) -> Floats:
     return smoothed(polyline, arc_lengths(resampled(polyline, 20))[-1])
 
 
-def _score_each(
-    cameras: Sequence[Camera],
-    pixels: dict[Label, Floats],
-    outlines: dict[Label, Floats],
-    proposals: list[Proposal],
-    prior: Prior,
-) -> dict[Label, Tracing]:
-    """Give each tracing its null score, at the scale that the likeliest proposals suggest."""
-    if not pixels:
-        return {}
-    zooms = np.ones(len(cameras))
-    if proposals:
-        likeliest = _shortlist(proposals, set(pixels))[: len(pixels)]
-        points = np.array([proposal.curve.mean(axis=0) for proposal in likeliest])
-        for view, camera in enumerate(cameras):
-            zooms[view] = np.median(np.linalg.norm(camera.jacobians(points), axis=2))
-    spreads = []
-    for view in {view for view, _ in pixels}:
-        seen = np.vstack([pixels[label] for label in pixels if label[0] == view])
-        spreads.append(np.ptp(seen, axis=0).max() / zooms[view])
-    anywhere = replace(prior, offset=(float(np.median(spreads)) / 2) ** 2)
-
-    tracings = {}
-    for label, polyline in pixels.items():
-        view, _ = label
-        kept = np.unique(np.linspace(0, len(polyline) - 1, ASSOCIATION.points).round().astype(int))
-        outline = outlines[label][kept]
-        tracings[label] = score_alone(cameras[view], polyline[kept], outline, zooms[view], anywhere)
-    return tracings
+def _measured_noise(pixels: dict[Label, Floats], outlines: dict[Label, Floats]) -> float:
+    """Return the usual variance of a tracing about its outline. A few clicks show none."""
+    variances = [np.mean((pixels[label] - outlines[label]) ** 2) for label in pixels]
+    return float(np.median(variances)) if variances else 0.0
 
 
-def _supporters(proposal: Proposal, free: set[Label]) -> list[Label]:
-    """List the free tracing that follows a proposed curve best in each other view, best first."""
-    best: dict[int, Label] = {}
-    for label in sorted(proposal.support, key=proposal.support.__getitem__, reverse=True):
-        if label in free:
-            best.setdefault(label[0], label)
-    return list(best.values())
+def _zooms(cameras: Sequence[Camera], proposals: list[Proposal]) -> list[float]:
+    """Return each view's pixels in a unit of length, where the likeliest proposals lie."""
+    if not proposals:
+        return [1.0] * len(cameras)
+    shortlist = _shortlist(proposals)
+    likeliest = shortlist[: 1 + len(shortlist) // 4]
+    points = np.array([proposal.curve.mean(axis=0) for proposal in likeliest])
+    return [float(np.median(np.linalg.norm(each.jacobians(points), axis=2))) for each in cameras]
 
 
-def _shortlist(proposals: list[Proposal], free: set[Label]) -> list[Proposal]:
-    """Keep each tracing's few most promising proposals, since a marginal likelihood is dear."""
+def _suited(prior: Prior | None, outlines: dict[Label, Floats], zooms: list[float]) -> Prior:
+    """Let a stem lie anywhere among the tracings. With no prior, scale the default one to them."""
+    if not outlines:
+        return Prior()
+    views: dict[int, list[Floats]] = {}
+    for (view, _), outline in outlines.items():
+        views.setdefault(view, []).append(outline / zooms[view])
+    if prior is None:
+        longest = max(arc_lengths(line)[-1] for lines in views.values() for line in lines)
+        prior = Prior(smoothness=Prior().smoothness * SETTINGS.usual_trunk / longest)
+    spans = [np.ptp(np.vstack(lines), axis=0).max() for lines in views.values()]
+    return replace(prior, offset=float(np.median(spans) / 2) ** 2)
 
-    def promise(proposal: Proposal) -> float:
-        shares = [proposal.support[label] for label in _supporters(proposal, free)]
-        return round(proposal.overlap + sum(share**2 for share in shares), TIE_DIGITS)
 
+def _shortlist(proposals: list[Proposal]) -> list[Proposal]:
+    """Keep each tracing's first few proposals, since a marginal likelihood is dear."""
     counts: Counter[Label] = Counter()
     shortlist = []
-    for proposal in sorted(proposals, key=promise, reverse=True):
+    for proposal in proposals:
         if min(counts[label] for label in proposal.pair) < ASSOCIATION.shortlist:
             shortlist.append(proposal)
         counts.update(proposal.pair)
     return shortlist
-
-
-def _grow(
-    proposal: Proposal,
-    tracings: dict[Label, Tracing],
-    free: set[Label],
-    scored: dict[frozenset[Label], tuple[float, Floats]],
-) -> None:
-    """Score a pair, and add each supporter that raises its score. `scored` keeps every result."""
-
-    def score(members: frozenset[Label], curve: Floats) -> tuple[float, Floats]:
-        if members not in scored:
-            scored[members] = score_together([tracings[label] for label in sorted(members)], curve)
-        return scored[members]
-
-    members = frozenset(proposal.pair)
-    log_ratio, curve = score(members, proposal.curve)
-    for label in _supporters(proposal, free):
-        new_ratio, new_curve = score(members | {label}, curve)
-        if new_ratio > log_ratio:
-            members |= {label}
-            log_ratio = new_ratio
-            curve = new_curve

@@ -13,6 +13,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from probvision._support.arrays import Floats
@@ -23,6 +24,7 @@ from probvision.curves.prior import Prior
 from probvision.curves.settings import ASSOCIATION
 from probvision.curves.trees import CurveTrees, Stem
 from probvision.geometry.polylines import arc_lengths, resampled
+from probvision.models import log_sum_exp
 
 
 class Tracing(NamedTuple):
@@ -35,15 +37,50 @@ class Tracing(NamedTuple):
         Its points, as traced and smoothed.
     null : float
         Its log marginal likelihood as a 2-D curve, in nats.
-    prior : Prior
-        With the smoothness that suits it best.
+    bending : float
+        The multiple of the prior's smoothness that suits it best.
     """
 
     camera: Camera
     pixels: Floats
     outline: Floats
-    null: float
-    prior: Prior
+    null: float = 0.0
+    bending: float = 1.0
+
+
+class Fit(NamedTuple):
+    """One 3-D curve through a group of tracings, and what it says for the group.
+
+    Attributes
+    ----------
+    curve : (N, 3) array
+    shape : float
+        The log marginal likelihood of the pixels across that curve, less the tracings' own scores.
+    if_seen, if_hidden : (E,) arrays
+        For each tracing's end, its likelihood ratio against ending anywhere: if it is the stem's
+        end, and if the rest of the stem is hidden.
+    """
+
+    curve: Floats
+    shape: float
+    if_seen: Floats
+    if_hidden: Floats
+
+    def log_ratio(self, chance: float) -> float:
+        """Return the group's log-likelihood ratio against the null model, with its ends.
+
+        Parameters
+        ----------
+        chance : float
+            The probability that a tracing stops short of an end of its stem.
+
+        Returns
+        -------
+        float
+            In nats.
+        """
+        ends = (1 - chance) * self.if_seen + chance * self.if_hidden
+        return self.shape + float(np.log(ends).sum())
 
 
 def score_alone(
@@ -69,19 +106,19 @@ def score_alone(
     # This camera sees the plane Z = 0 at that zoom, from too far off to show any perspective.
     distance = 1e6 / zoom
     facing = Camera([[zoom, 0, 0, 0], [0, zoom, 0, 0], [0, 0, 1 / distance, 1]])
-    centred = pixels - outline.mean(axis=0)
-    flat = Tracing(facing, centred, outline - outline.mean(axis=0), 0, prior)
+    middle = outline.mean(axis=0)
+    flat = Tracing(facing, pixels - middle, outline - middle)
     curve = np.column_stack([flat.outline / zoom, np.zeros(len(outline))])
+
     stem, _ = _index([flat], curve)
+    bending = ASSOCIATION.bending[_log_likelihoods(stem, prior, ASSOCIATION.bending).argmax()]
+    stem, _ = _index([flat], _refined([flat], curve, _bent(prior, bending)))
+    null = _log_marginal(stem, prior, ASSOCIATION.bending)
+    return Tracing(camera, pixels, outline, null, bending)
 
-    priors = [replace(prior, smoothness=prior.smoothness * k) for k in ASSOCIATION.bending]
-    best = max(priors, key=lambda each: _log_likelihood(stem, each))
-    stem, _, _ = _fit([flat], curve, best)
-    return Tracing(camera, pixels, outline, _log_likelihood(stem, best), best)
 
-
-def score_together(tracings: Sequence[Tracing], curve: Floats) -> tuple[float, Floats]:
-    """Fit one 3-D curve to some tracings, and compare that with their null scores.
+def score_together(tracings: Sequence[Tracing], curve: Floats, prior: Prior) -> Fit:
+    """Fit one 3-D curve to some tracings, and compare that with their own scores.
 
     Parameters
     ----------
@@ -89,29 +126,47 @@ def score_together(tracings: Sequence[Tracing], curve: Floats) -> tuple[float, F
         From `score_alone`, each in a different view.
     curve : (N, 3) array
         A first guess, which may cover only a part of the stem.
+    prior : Prior
+        The one that gave their own scores. Its offset is the scene's spread.
 
     Returns
     -------
-    log_ratio : float
-        The log marginal likelihood of one curve, less the tracings' own scores, in nats.
-    curve : (M, 3) array
-        The fitted curve.
+    Fit
     """
-    priors = sorted((tracing.prior for tracing in tracings), key=lambda prior: prior.smoothness)
-    stem, extents, curve = _fit(tracings, curve, priors[len(priors) // 2])
-    together = max(_log_likelihood(stem, prior) for prior in set(priors))
-    apart = sum(tracing.null for tracing in tracings)
-    return together - apart + _log_ratio_of_ends(stem, extents, priors[0]), curve
+    own = sorted(tracing.bending for tracing in tracings)
+    curve = _refined(tracings, curve, _bent(prior, own[len(own) // 2]))
+    stem, extents = _index(tracings, curve)
+    # A curve bends much as its images do, so the other factors would add little to the average.
+    likely = [factor for factor in ASSOCIATION.bending if own[0] / 4 <= factor <= own[-1]]
+    together = _log_marginal(stem, prior, likely)
+    shape = together - sum(tracing.null for tracing in tracings)
+    if len(tracings) == 2:  # no third view checks a depth that was chosen to smooth their corners
+        shape = min(shape, ASSOCIATION.pair_nats)
+
+    # A tracing falls short of an end by an exponential amount: a few pixels if the end was seen,
+    # and else a share of the stem. The one that goes furthest only says where the end is.
+    shortfalls = np.sort(abs(extents - [0, stem.length]), axis=0)[1:].ravel()
+    zoom = np.linalg.norm(stem.jacobians[:, 1], axis=1).mean()
+    seen = ASSOCIATION.end_pixels * max(np.sqrt(prior.noise), 1) / zoom
+    hidden = ASSOCIATION.hidden_share * stem.length + seen
+    spread = np.sqrt(prior.offset)
+    if_seen = np.exp(-shortfalls / seen) * spread / seen
+    if_hidden = np.exp(-shortfalls / hidden) * spread / hidden
+    return Fit(curve, shape, if_seen, if_hidden)
 
 
-def _fit(tracings: Sequence[Tracing], curve: Floats, prior: Prior) -> tuple[Stem, Floats, Floats]:
+def _bent(prior: Prior, factor: float) -> Prior:
+    return replace(prior, smoothness=factor * prior.smoothness)
+
+
+def _refined(tracings: Sequence[Tracing], curve: Floats, prior: Prior) -> Floats:
     """Take turns at indexing the pixels along a curve and fitting a curve to them."""
     for _ in range(ASSOCIATION.rounds):
         stem, _ = _index(tracings, curve)
         # The tangent's row is weakened, so that the pixels may slide along the curve.
         sliding = replace(stem, jacobians=stem.jacobians * [[1], [ASSOCIATION.grip]])
         curve = fit_alone(sliding, prior, np.linspace(0, stem.length, ASSOCIATION.samples)).points
-    return *_index(tracings, curve), curve
+    return curve
 
 
 def _index(tracings: Sequence[Tracing], curve: Floats) -> tuple[Stem, Floats]:
@@ -137,7 +192,6 @@ def _index(tracings: Sequence[Tracing], curve: Floats) -> tuple[Stem, Floats]:
         slides = np.vecdot(offsets, tangents)
         beyond = ((columns == 0) & (slides < 0)) | ((columns == len(places) - 1) & (slides > 0))
         beyond &= np.linalg.norm(offsets, axis=1) > ASSOCIATION.end_pixels / zoom[:, 0]
-        slides = slides.clip(-np.inf, np.inf)
         slides[beyond] = np.sign(slides[beyond]) * np.linalg.norm(offsets[beyond], axis=1)
         inner = (columns > 0) & (columns < len(places) - 1)
         slides[inner] = slides[inner].clip(-spacing, spacing)
@@ -164,7 +218,7 @@ def _unit(vectors: Floats) -> Floats:
     return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-300)
 
 
-def _ordered_columns(outline: Floats, image: Floats) -> np.ndarray:
+def _ordered_columns(outline: Floats, image: Floats) -> NDArray[np.intp]:
     """Match a tracing's points to places on a curve's image, in order from one end or the other."""
     costs = cdist(outline, image, "sqeuclidean")
     leap = min(ASSOCIATION.leap_ratio * len(image) // len(outline) + 2, len(image) - 1)
@@ -173,25 +227,19 @@ def _ordered_columns(outline: Floats, image: Floats) -> np.ndarray:
     return forwards if forwards_cost <= backwards_cost else backwards[::-1]
 
 
-def _log_likelihood(stem: Stem, prior: Prior) -> float:
-    """Return log p(across | along), for a stem that may start anywhere in the scene."""
+def _log_likelihoods(stem: Stem, prior: Prior, factors: Sequence[float]) -> Floats:
+    """Return log p(across | along) for each factor of bending, with no belief about the place."""
     centred = replace(prior, mean=tuple(stem.points.mean(axis=0)))
     along = replace(stem, jacobians=stem.jacobians[:, 1:])
-    scores = CurveTrees.independent([stem, along], centred).tree_log_likelihoods()
-    return scores[0] - scores[1]
+    differences = []
+    for factor in factors:
+        trees = CurveTrees.independent([stem, along], _bent(centred, factor))
+        both, only_along = trees.tree_log_likelihoods().values()
+        differences.append(both - only_along)
+    return np.array(differences)
 
 
-def _log_ratio_of_ends(stem: Stem, extents: Floats, prior: Prior) -> float:
-    """Score how far each tracing stops short of the stem's ends, against ending anywhere.
-
-    The shortfall is exponential: of a few pixels if the end was seen, and else of a share of the
-    stem. At each end one tracing only says where the end is, so it is not scored.
-    """
-    zoom = np.linalg.norm(stem.jacobians[:, 1], axis=1).mean()
-    shortfalls = np.sort(abs(extents - [0, stem.length]), axis=0)[1:]
-    seen = ASSOCIATION.end_pixels * max(np.sqrt(prior.noise), 1) / zoom
-    hidden = ASSOCIATION.hidden_share * stem.length + seen
-    chance = ASSOCIATION.hidden_chance
-    densities = (1 - chance) * np.exp(-shortfalls / seen) / seen
-    densities += chance * np.exp(-shortfalls / hidden) / hidden
-    return float(np.log(densities * np.sqrt(prior.offset)).sum())
+def _log_marginal(stem: Stem, prior: Prior, factors: Sequence[float]) -> float:
+    """Average the likelihood over the factors of bending. Any left out count as impossible."""
+    total = log_sum_exp(_log_likelihoods(stem, prior, factors))
+    return float(total - np.log(len(ASSOCIATION.bending)))

@@ -1,8 +1,8 @@
 """Which unlabelled tracings might show one stem: a quick test by epipolar geometry alone."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations, product
-from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -11,13 +11,15 @@ from scipy.spatial import KDTree
 from probvision._support.arrays import Floats
 from probvision.curves._overlap import best_overlap
 from probvision.curves.camera import Camera, intersect_rays
+from probvision.curves.observing import TIE_DIGITS
 from probvision.curves.settings import ASSOCIATION
 from probvision.geometry.polylines import arc_lengths, resampled
 
 type Label = tuple[int, int]  # of a tracing: its view, and its index in that view
 
 
-class Proposal(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Proposal:
     """Two tracings that could show one curve, and the others that lie on that curve's images.
 
     Attributes
@@ -37,6 +39,35 @@ class Proposal(NamedTuple):
     overlap: float
     support: dict[Label, float]
 
+    @property
+    def supporters(self) -> list[Label]:
+        """The tracings that follow the curve, the closest first."""
+        return sorted(self.support, key=self.support.__getitem__, reverse=True)
+
+    @property
+    def promise(self) -> float:
+        """The overlap, plus the squared share of the closest supporter in each other view."""
+        best: dict[int, float] = {}
+        for (view, _), share in self.support.items():
+            best[view] = max(best.get(view, 0), share)
+        return round(self.overlap + sum(share**2 for share in best.values()), TIE_DIGITS)
+
+
+def tolerance(noise: float) -> float:
+    """Return how far a smoothed tracing may lie from an epipolar line that should meet it.
+
+    Parameters
+    ----------
+    noise : float
+        The variance of a traced coordinate, in pixels².
+
+    Returns
+    -------
+    float
+        In pixels.
+    """
+    return float(ASSOCIATION.miss_pixels + ASSOCIATION.miss_deviations * np.sqrt(noise))
+
 
 def propose(
     cameras: Sequence[Camera], outlines: dict[Label, Floats], noise: float
@@ -55,20 +86,21 @@ def propose(
     Returns
     -------
     list of Proposal
+        The most promising first.
     """
     samples: dict[int, dict[Label, Floats]] = {}
     for label, outline in outlines.items():
         samples.setdefault(label[0], {})[label] = resampled(outline, ASSOCIATION.samples)
-    tolerance = ASSOCIATION.miss_pixels + ASSOCIATION.miss_deviations * np.sqrt(noise)
+    reach = tolerance(noise)
 
     proposals: list[Proposal] = []
     for first, second in combinations(samples, 2):
         if not np.allclose(cameras[first].centre, cameras[second].centre, rtol=1e-12, atol=0):
             pair = [cameras[first], cameras[second]]
-            proposals.extend(_match_views(pair, samples[first], samples[second], tolerance))
+            proposals.extend(_match_views(pair, samples[first], samples[second], reach))
     if proposals:
-        _add_support(proposals, cameras, outlines, ASSOCIATION.support_ratio * tolerance)
-    return proposals
+        _add_support(proposals, cameras, outlines, ASSOCIATION.support_ratio * reach)
+    return sorted(proposals, key=lambda proposal: -proposal.promise)
 
 
 def _epipolar_lines(source: Camera, pixels: Floats, target: Camera) -> Floats:
@@ -83,7 +115,7 @@ def _match_views(
     cameras: list[Camera],
     firsts: dict[Label, Floats],
     seconds: dict[Label, Floats],
-    tolerance: float,
+    reach: float,
 ) -> Iterator[Proposal]:
     """Align every tracing of one view with every tracing of another, both ways round."""
     count = ASSOCIATION.samples
@@ -92,7 +124,7 @@ def _match_views(
     for a, b, direction in product(firsts, seconds, (1, -1)):
         pixels = seconds[b][::direction]
         misses = lines[a][:, :2] @ pixels.T + lines[a][:, 2:]
-        gains = np.maximum(1 - (misses / (tolerance + steps[b] / 2)) ** 2, -ASSOCIATION.worst_loss)
+        gains = np.maximum(1 - (misses / (reach + steps[b] / 2)) ** 2, -ASSOCIATION.worst_loss)
         path, total = best_overlap(gains)
         overlap = total / (2 * count)
         if overlap > ASSOCIATION.least_overlap:
@@ -106,7 +138,7 @@ def _add_support(
     proposals: list[Proposal],
     cameras: Sequence[Camera],
     outlines: dict[Label, Floats],
-    tolerance: float,
+    reach: float,
 ) -> None:
     """Show each proposed curve to the other cameras, and note the tracings that follow it."""
     curves = np.array([proposal.curve[::2] for proposal in proposals])
@@ -117,13 +149,13 @@ def _add_support(
         x = images[..., 0].copy()
         y = images[..., 1].copy()
         for label in [label for label in outlines if label[0] == view]:
-            left, top = outlines[label].min(axis=0) - tolerance
-            right, bottom = outlines[label].max(axis=0) + tolerance
+            left, top = outlines[label].min(axis=0) - reach
+            right, bottom = outlines[label].max(axis=0) + reach
             near = (left < x) & (x < right) & (top < y) & (y < bottom)
             tracing = KDTree(resampled(outlines[label], 500))  # so dense that it stands for a line
-            misses, _ = tracing.query(images[near], distance_upper_bound=tolerance)
+            misses, _ = tracing.query(images[near], distance_upper_bound=reach)
             closeness = np.zeros(near.shape)
-            closeness[near] = np.maximum(1 - (misses / tolerance) ** 2, 0)
+            closeness[near] = np.maximum(1 - (misses / reach) ** 2, 0)
             shares = closeness.mean(axis=1)
             for row in np.flatnonzero(shares > ASSOCIATION.least_support):
                 proposals[others[row]].support[label] = float(shares[row])

@@ -1,7 +1,7 @@
 """Scenes: cameras and traced stems in any units, with a prior measured to suit, and their files."""
 
 import json
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from probvision._support.arrays import Floats, as_floats
 from probvision._support.files import replacing
 from probvision._support.progress import with_progress
 from probvision._support.saving import LARGEST
+from probvision.curves.association import MOST_TRACINGS, as_unlabelled, association_steps
 from probvision.curves.camera import Camera
 from probvision.curves.learning import train
 from probvision.curves.observing import View, as_views, observe, rough_curve
@@ -46,6 +47,10 @@ class Scene:
         Whichever of the `Prior`'s values are known. The rest are measured.
     camera_names : list of str, optional
         Numbered by default, like the stems.
+    unlabelled : list of lists of (n, 2) arrays, optional
+        For each camera, tracings whose stems are unknown. With these, `tracings` may be empty.
+    guesses : dict, optional
+        Under a stem's name, an (N, 3) curve to start its fit from. They are not written to a file.
     """
 
     cameras: Sequence[Camera]
@@ -53,16 +58,21 @@ class Scene:
     names: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     camera_names: Sequence[str] = ()
+    unlabelled: Sequence[Sequence[Floats]] = ()
+    guesses: Mapping[str, Floats] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         _require_count("cameras", len(self.cameras), 2, MOST_CAMERAS)
-        _require_count("stems", len(self.tracings), 1, MOST_STEMS)
+        loose = as_unlabelled(self.cameras, self.unlabelled) if len(self.unlabelled) else {}
+        _require_count("stems", len(self.tracings), 0 if loose else 1, MOST_STEMS)
+        object.__setattr__(self, "unlabelled", self.unlabelled if loose else ())
         camera_names = _as_names(self.camera_names, len(self.cameras), "cameras")
         object.__setattr__(self, "camera_names", camera_names)
         object.__setattr__(self, "names", _as_names(self.names, len(self.tracings), "stems"))
         with naming("prior"):
             Prior(**self.settings)  # which checks them
-        span = max(self._span(name) for name in self.names)
+        spans = [float(np.ptp(polyline, axis=0).max()) for polyline in loose.values()]
+        span = max(spans + [self._span(name) for name in self.names])
         if span < LEAST_SPAN:
             raise ValueError(f"polylines must be in pixels, but the longest spans only {span:.2g}")
 
@@ -76,8 +86,42 @@ class Scene:
         return views
 
     @cached_property
+    def labelled(self) -> Scene:
+        """The scene with its unlabelled tracings grouped into stems by `associate`, less clutter.
+
+        A new stem is named after its tracings, as in "front 2 + side 0", counting from 0.
+        """
+        if len(self.unlabelled) == 0:
+            return self
+        # Only a given smoothness is in the scene's units. Without one, the search measures its own.
+        given = Prior(**self.settings) if "smoothness" in self.settings else None
+        steps = association_steps(self.cameras, self.unlabelled, given)
+        found = deque(with_progress(steps, None, "stem"), maxlen=1).pop()
+        if not found.groups and not self.names:
+            raise ValueError(
+                "no tracings in different views show one curve; check the cameras, and that each "
+                "stem is traced in two or more of them"
+            )
+        tracings = list(self.tracings)
+        guesses = {}
+        for group, curve in zip(found.groups, found.curves, strict=True):
+            polylines: list[Floats | None] = [None] * len(group)
+            parts = []
+            for view, index in enumerate(group):
+                if index is not None:
+                    polylines[view] = self.unlabelled[view][index]
+                    parts.append(f"{self.camera_names[view]} {index}")
+            tracings.append(polylines)
+            guesses[" + ".join(parts)] = curve
+        names = [*self.names, *guesses]
+        guesses.update(self.guesses)
+        return replace(self, tracings=tracings, names=names, unlabelled=(), guesses=guesses)
+
+    @cached_property
     def prior(self) -> Prior:
         """The `settings`, with the rest measured from the longest stems."""
+        if len(self.unlabelled):
+            return self.labelled.prior
         known = dict(self.settings)
         if "smoothness" in known:  # the two share the bending, so one is not measured alone
             known.setdefault("roughness", 0.0)
@@ -91,11 +135,15 @@ class Scene:
     def solve(self) -> CurveTrees:
         """Find the 3-D trees, as `solve` does. An error names the stem that is refused.
 
+        Any unlabelled tracings are grouped first.
+
         Returns
         -------
         CurveTrees
-            With the stems in the order of `names`.
+            With the stems in the order of `labelled.names`, which starts with `names`.
         """
+        if len(self.unlabelled):
+            return self.labelled.solve()
         names = with_progress(self.names, len(self.names), "stem")
         stems = [self._observe(name, self.prior) for name in names]
         return find_structure(stems, self.prior)
@@ -105,12 +153,12 @@ class Scene:
 
     def _observe(self, name: str, prior: Prior) -> Stem:
         with naming(f"stem {name!r}"):
-            return observe(self.views[name], prior)
+            return observe(self.views[name], prior, self.guesses.get(name))
 
     def _scaled_prior(self, names: list[str]) -> Prior:
         """Scale the default prior to the longest of these stems, and centre it on its lower end."""
-        curves = {}
-        for name in names:
+        curves = dict(self.guesses)
+        for name in [name for name in names if name not in curves]:
             with naming(f"stem {name!r}"):
                 curves[name] = rough_curve(self.views[name])
         trunk = max(names, key=lambda name: _length_without_jitter(curves[name]))
@@ -167,6 +215,7 @@ def read_scene(path: str | Path) -> Scene:
     ----------
     path : str or Path
         It holds `{"cameras": {name: matrix}, "stems": {name: {camera: polyline}}, "prior": {…}}`.
+        Tracings whose stems are unknown go under `"unlabelled": {camera: [polyline, …]}`.
 
     Returns
     -------
@@ -204,6 +253,9 @@ def write_scene(path: str | Path, scene: Scene) -> None:
         _section_text("stems", stems),
         _section_text("prior", scene.settings),
     ]
+    if len(scene.unlabelled):
+        loose = dict(zip(scene.camera_names, scene.unlabelled, strict=True))
+        sections.insert(2, _section_text("unlabelled", loose))
     with replacing(path) as scratch:
         scratch.write_text("{" + ",\n".join(sections) + "}\n", encoding="utf-8")
 
@@ -222,11 +274,11 @@ def _parse_scene(text: str) -> Scene:
         top = json.loads(text, object_pairs_hook=tuple, parse_int=float)
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"it is not valid JSON: {error}") from None
-    sections = _entries(top, "section", known=["cameras", "stems", "prior"])
+    sections = _entries(top, "section", known=["cameras", "stems", "unlabelled", "prior"])
     camera_entries = _entries(sections.get("cameras", ()), "camera")
     stem_entries = _entries(sections.get("stems", ()), "stem")
     _require_count("cameras", len(camera_entries), 2, MOST_CAMERAS)  # before the long work
-    _require_count("stems", len(stem_entries), 1, MOST_STEMS)
+    _require_count("stems", len(stem_entries), 0, MOST_STEMS)
     camera_names = list(camera_entries)
 
     cameras = []
@@ -238,9 +290,30 @@ def _parse_scene(text: str) -> Scene:
         with naming(f"stem {name!r}"):
             lines = _entries(value, "camera", known=camera_names)
             tracings.append([_parse_polyline(lines.get(key), key) for key in camera_names])
+    with naming("unlabelled"):
+        unlabelled = _parse_unlabelled(sections.get("unlabelled", ()), camera_names)
     with naming("prior"):
         settings = _parse_settings(sections.get("prior", ()))
-    return Scene(cameras, tracings, list(stem_entries), settings, camera_names)
+    return Scene(cameras, tracings, list(stem_entries), settings, camera_names, unlabelled)
+
+
+def _parse_unlabelled(pairs: Any, camera_names: list[str]) -> list[list[Floats]]:
+    """Return each camera's polylines. A camera that is left out, or null, has none."""
+    entries = _entries(pairs, "camera", known=camera_names)
+    unlabelled = []
+    for camera in camera_names:
+        values = [] if entries.get(camera) is None else entries[camera]
+        if not isinstance(values, list) or len(values) > MOST_TRACINGS:
+            raise ValueError(f"camera {camera!r} needs a list of up to {MOST_TRACINGS} polylines")
+        polylines = []
+        for index, value in enumerate(values):
+            with naming(f"tracing {index}"):
+                polyline = _parse_polyline(value, camera)
+                if polyline is None or len(polyline) < 2:
+                    raise ValueError(f"its polyline in camera {camera!r} needs two or more points")
+            polylines.append(polyline)
+        unlabelled.append(polylines)
+    return unlabelled
 
 
 def _parse_camera(value: Any) -> Camera:

@@ -42,8 +42,12 @@ class CurveSettings:
         The largest start index that is tried, in usual gaps.
     reach : float
         A parent is tried only where it comes this near to a child's end, in usual gaps.
-    branches, starts : int
-        The size of the grid of branch and start indices.
+    branch_step : float
+        The distance between the branch indices that are tried, in usual gaps.
+    most_branch_steps : int
+        On one parent. A longer one has longer steps.
+    starts : int
+        How many start indices are tried.
     fine_grid : int
         The size, each way, of the finer grid round the best of those.
     root_chance : float
@@ -52,6 +56,8 @@ class CurveSettings:
         How far training may move the natural logarithm of each variance.
     first_roughness : float
         Where training starts if the prior has no roughness, as a share of the median stem's length.
+    least_rough_gain : float
+        In nats a stem. What roughness must add to the log-likelihood for training to bring it in.
     measured_stems : int
         How many of a scene's longest stems set its prior.
     usual_trunk : float
@@ -68,7 +74,7 @@ class CurveSettings:
 
     # Indexing the pixels along it
     rounds: int = 4
-    fitted_points: int = 80
+    fitted_points: int = 240
     margin: float = 0.04
     places: int = 300
     leap_ratio: int = 12
@@ -82,7 +88,8 @@ class CurveSettings:
     usual_gap: float = 0.06
     longest_gap: float = 5
     reach: float = 7
-    branches: int = 200
+    branch_step: float = 0.15
+    most_branch_steps: int = 2000
     starts: int = 16
     fine_grid: int = 9
     root_chance: float = 0.05
@@ -90,6 +97,7 @@ class CurveSettings:
     # Finding a prior
     training_range: float = 12
     first_roughness: float = 0.001
+    least_rough_gain: float = 1.5
     measured_stems: int = 5
     usual_trunk: float = 150
 
@@ -105,10 +113,49 @@ class AssociationSettings:
     ----------
     samples : int
         The points along each tracing when pairs are matched, and along each fitted curve.
+    usual_noise : float
+        In pixels². The least variance of a traced coordinate, when no prior is given.
+    miss_pixels, miss_deviations : float
+        A tracing may miss an epipolar line by so many pixels, plus so many standard deviations of
+        the noise.
+    worst_loss : float
+        The most that a pair of samples loses by missing, where a perfect pair gains 1.
+    least_overlap : float
+        The share of two tracings that must agree for them to be proposed.
+    support_ratio : float
+        How many times further a third tracing may miss a proposed curve, whose depth is rough.
+    least_support : float
+        The share over which a tracing and a curve must agree for it to be tried in the group.
+    shortlist : int
+        How many of each free tracing's proposals get a marginal likelihood.
+    points : int
+        The most pixels of a tracing that are scored.
+    places : int
+        The places along a curve from which each pixel chooses.
+    leap_ratio : int
+        Neighbouring pixels may be so many times their mean spacing apart.
+    rounds : int
+        The turns at indexing the pixels and fitting a curve to them.
+    grip : float
+        How firmly a pixel holds its index during those turns, against 1 across the curve.
+    bending : tuple of float
+        The multiples of the prior's smoothness that a curve may have. All are equally likely.
+    end_pixels : float
+        The mean distance between two tracings' versions of one end, at 1 pixel of noise or less.
+    hidden_chance, hidden_weight : float
+        The prior probability that a tracing stops short of an end of its stem, and how many
+        observed ends that belief is worth.
+    least_odds : float
+        The likelihood ratio that a new stem must pass, for each pair of views.
+    pair_nats : float
+        The most that the shapes of just two tracings may say for them.
+    hidden_share : float
+        The mean share of the stem by which a tracing stops short, if it does.
     """
 
     # Proposing groups
     samples: int = 48
+    usual_noise: float = 1
     miss_pixels: float = 1
     miss_deviations: float = 1.5
     worst_loss: float = 3
@@ -126,6 +173,9 @@ class AssociationSettings:
     bending: tuple[float, ...] = (1, 4, 16, 64, 256)
     end_pixels: float = 2
     hidden_chance: float = 0.2
+    hidden_weight: float = 5
+    least_odds: float = 4
+    pair_nats: float = 8
     hidden_share: float = 0.15
 
 

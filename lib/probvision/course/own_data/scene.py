@@ -4,26 +4,27 @@ from pathlib import Path
 
 import numpy as np
 
-from probvision.course.display import Figure, subplots
+from probvision.course.display import explore
+from probvision.course.display.sliders import Explorer
 from probvision.course.own_data.results import announce, unused
-from probvision.course.plots.curves import bands, frame
+from probvision.course.plots.curves import turning
 from probvision.course.simulated import plants
-from probvision.curves import ROOT, CurveTrees, read_scene, solve, write_swc
+from probvision.curves import ROOT, CurveTrees, Scene, read_scene, solve, write_swc
 
 
-def open_scene(scene_file: Path | None, save_to: str | Path | None) -> Figure:
-    """Reconstruct a scene's stems, say how they join, and show them from two sides.
+def open_scene(scene_file: Path | None, save_to: str | Path | None) -> Explorer:
+    """Reconstruct a scene's stems, say how they join, and show them under a slider that turns them.
 
     Parameters
     ----------
     scene_file : Path, optional
-        Cameras and tracings. By default, a small simulated plant is used.
+        Cameras and tracings, labelled or not. By default, a small simulated plant is used.
     save_to : str or Path, optional
         An .swc file in which to write the reconstruction.
 
     Returns
     -------
-    Figure
+    Explorer
     """
     if save_to and Path(save_to).expanduser().is_dir():
         raise ValueError(f"save_to must name an .swc file, but {save_to} is a folder")
@@ -35,23 +36,17 @@ def open_scene(scene_file: Path | None, save_to: str | Path | None) -> Figure:
     else:
         scene = read_scene(scene_file)
         trees = scene.solve()
-        _describe(Path(scene_file).name, list(scene.names), trees)
+        _describe(Path(scene_file).name, list(scene.labelled.names), trees)
+        if scene.unlabelled:
+            print(_about_clutter(scene))
         print(*about_prior(trees), sep="\n")
     if save_to:
         (saved,) = unused(Path(save_to))
         write_swc(saved, trees)
         announce(saved)
 
-    figure, axes = subplots(1, 2, alt="The reconstructed stems from two sides")
     curves = trees.reconstruct()
-    points = np.vstack([curve.points for curve in curves])
-    centre = (points.min(axis=0) + points.max(axis=0)) / 2
-    reach = 0.55 * float(np.ptp(points, axis=0).max())  # half the longest side, and a margin
-    for ax, degrees in zip(axes, (0, 90), strict=True):
-        bands(ax, curves, degrees)
-        frame(ax, centre, reach, degrees)
-        ax.set(xlabel="−X" if degrees else "Y", ylabel="Z")
-    return figure
+    return explore(lambda degrees: turning(curves, degrees), degrees=range(0, 360, 15))
 
 
 def _describe(title: str, names: list[str], trees: CurveTrees) -> None:
@@ -61,6 +56,13 @@ def _describe(title: str, names: list[str], trees: CurveTrees) -> None:
         place = "a root" if link.parent == ROOT else f"on {names[link.parent]}"
         warning = " Check its labels, the cameras and the prior." if log_ratio < 0 else ""
         print(f"{name}: {place}, with {log_ratio:+.0f} nats against the null model.{warning}")
+
+
+def _about_clutter(scene: Scene) -> str:
+    total = sum(len(polylines) for polylines in scene.unlabelled)
+    new_stems = scene.labelled.tracings[len(scene.tracings) :]
+    matched = sum(polyline is not None for polylines in new_stems for polyline in polylines)
+    return f"Of {total} unlabelled tracings, {total - matched} matched nothing and are left out."
 
 
 def about_prior(trees: CurveTrees) -> list[str]:
