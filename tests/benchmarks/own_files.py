@@ -11,7 +11,7 @@ import PIL.Image
 
 from probvision import curves, io
 from probvision.course import datasets
-from probvision.course.simulated import flights
+from probvision.course.simulated import flights, plants, unlabelled
 from probvision.image import random_crops
 from tests.benchmarks import jobs
 
@@ -65,6 +65,12 @@ def scene(n):
     return {"scene_file": "plant.json"}
 
 
+def tangle(n):
+    traced = unlabelled.scene(plants.plant(8 * n))
+    curves.write_scene("tangle.json", curves.Scene(traced.cameras, [], unlabelled=traced.polylines))
+    return {"scene_file": "tangle.json"}
+
+
 FILES = {
     "01": photo,
     "02": photo,
@@ -79,5 +85,6 @@ FILES = {
     "11": photo,
     "12": flight,
     "13": scene,
+    "14": tangle,
     "15": boxed_photo,
 }

@@ -113,3 +113,16 @@ def test_a_report_on_the_reader_s_tracings(files, request):
     assert "stalk: a root" in report.read_text(encoding="utf-8")
     assert read_swc("out/pot.swc").parents == [-1]
     check_report(request.getfixturevalue("page"), report)
+
+
+def test_a_report_on_the_reader_s_unlabelled_tracings(files, request):
+    """The file is the notebook's own example: a stalk, a shoot and one stray tracing."""
+    (notebook,) = (path for path in REAL_NOTEBOOKS if path.name.startswith("14_"))
+    text = "".join(cell.source for cell in read(notebook).cells)
+    (files / "pot.json").write_text(text.split("```json")[1].split("```")[0])
+    assert main(["report", "14", "--set=scene_file=pot.json", "--set=save_to=out/pot.swc"]) == 0
+    (report,) = files.glob("reports/*-custom.html")
+    for expected in ("front 1 + side 0: on front 0 + side 2", "Of 5 unlabelled tracings, 1 "):
+        assert expected in report.read_text(encoding="utf-8")
+    assert read_swc("out/pot.swc").parents == [-1, 0]
+    check_report(request.getfixturevalue("page"), report)

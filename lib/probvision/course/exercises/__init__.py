@@ -11,7 +11,8 @@ __all__ = ["EXERCISES", "MODULES", "PROJECTS", "check", "require", "stand_ins", 
 
 MODULES = (
     *("densities", "mixtures", "classification", "pca", "skin", "snakes", "shapes"),
-    *("nonlinear", "tracking", "trees", "detection", "localisation", "curves", "cuts"),
+    *("nonlinear", "tracking", "trees", "detection", "localisation", "curves"),
+    *("association", "cuts"),
 )
 PROJECTS: tuple[str, ...] = ("project_tracker", "project_face_fitter", "project_face_detector")
 

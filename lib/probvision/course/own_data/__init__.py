@@ -19,6 +19,7 @@ lazy from probvision.course.own_data.shapes import (
     usable,
 )
 lazy from probvision.course.own_data.table import many_classes, negative_and_positive, two_classes
+lazy from probvision.course.own_data.tangle import open_tangle
 
 __all__ = [
     "CloseUp",
@@ -33,6 +34,7 @@ __all__ = [
     "open_photos",
     "open_scene",
     "open_specimens",
+    "open_tangle",
     "outline_faces",
     "print_extremes",
     "read_two_classes",

@@ -2,6 +2,8 @@
 
 # Each name loads on first use, so a notebook waits only for its own.
 lazy from probvision.course.plots import (
+    association,
+    cameras,
     curves,
     cuts,
     detection,
@@ -31,7 +33,9 @@ lazy from probvision.course.plots.common import (
 
 __all__ = [
     "GREY",
+    "association",
     "box",
+    "cameras",
     "confusion",
     "contours",
     "curves",
