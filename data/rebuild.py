@@ -19,6 +19,7 @@ from recipes.neurons import neurons
 from recipes.packages import DATA, Packages
 from recipes.pictures import faces, photos, portraits, scenes, skin
 from recipes.places import places
+from recipes.stereo import stereo
 
 SETS = {
     build.__name__: build
@@ -36,6 +37,7 @@ SETS = {
         pedestrians,
         places,
         neurons,
+        stereo,
         licences,
     )
 }

@@ -10,6 +10,7 @@ from recipes.packages import (
     OPENCV_DOC,
     PYVISION,
     SHAPES,
+    SKIMAGE,
     VISP,
     Packages,
 )
@@ -25,6 +26,7 @@ def licences(packages: Packages, out: Path) -> None:
         "shapes": packages.deb(SHAPES).glob("usr/share/doc/r-cran-shapes/copyright"),
         "visp": packages.deb(VISP).glob("usr/share/doc/visp-images-data/copyright"),
         "deepforest": packages.wheel(DEEPFOREST).glob("*.dist-info/licenses/LICENSE"),
+        "scikit-image": packages.wheel(SKIMAGE).glob("*.dist-info/LICENSE.txt"),
     }
     for name, (notice,) in notices.items():
         shutil.copyfile(notice, out / f"{name}.txt")

@@ -39,6 +39,7 @@ lazy from probvision.course.datasets.landmark_sets import (
 )
 lazy from probvision.course.datasets.patches import face_patches
 lazy from probvision.course.datasets.places import MAP_TABLE, graffiti, las_vegas
+lazy from probvision.course.datasets.stereo import StereoPair, motorcycle
 
 __all__ = [
     "DATA",
@@ -51,6 +52,7 @@ __all__ = [
     "Faces",
     "Landmarks",
     "SkinPhoto",
+    "StereoPair",
     "apes",
     "are_right",
     "ball",
@@ -68,6 +70,7 @@ __all__ = [
     "landmark_sets",
     "las_vegas",
     "mice",
+    "motorcycle",
     "neurons",
     "pedestrians",
     "photo",
