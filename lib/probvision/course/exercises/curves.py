@@ -5,6 +5,7 @@ from scipy.linalg import block_diag
 
 from probvision._support.arrays import Floats
 from probvision.course.exercises.exercise import Exercise
+from probvision.curves import Camera
 
 _rng = np.random.default_rng(13)
 T = np.array([0.5, 1.5, 2, 4])
@@ -14,6 +15,8 @@ MIXED = np.linalg.qr(_rng.normal(size=(12, 12)))[0] @ FACTOR  # another factor o
 POINTS = _rng.normal(2, 3, 12)
 MEAN = np.tile([1.0, -2, 4], 4)
 COVARIANCE = np.kron(KERNEL, np.eye(3))
+FIRST = Camera.looking_at([5, 0, 40], [400, -90, 120], 800, (320, 240)).matrix
+SECOND = Camera.looking_at([0, 10, 60], [150, 380, -30], 950, (300, 260)).matrix
 
 
 def _siblings(b: float, other: float, smoothness: float, rate: float, offset: float) -> float:
@@ -41,7 +44,37 @@ def _score(s: Floats, r: Floats, covariance: Floats, noise: float) -> float:
     return -terms.sum() / 2 - len(covariance) / 3 * np.log(2 * np.pi * noise)
 
 
+def _line(first: Floats, second: Floats, pixel: Floats) -> Floats:
+    """Return the epipolar line through the images of two points of a pixel's ray."""
+    camera = Camera(first)
+    on_ray = camera.centre + np.outer([200, 600], camera.rays(pixel))
+    near, far = np.column_stack([Camera(second).project(on_ray), np.ones(2)])
+    line = np.cross(near, far)
+    return line / np.hypot(line[0], line[1])
+
+
+def _miss(first: Floats, second: Floats, pixel: Floats, other: Floats) -> float:
+    return abs(_line(first, second, pixel) @ np.append(other, 1))
+
+
+def _miss_with_unit_line(first: Floats, second: Floats, pixel: Floats, other: Floats) -> float:
+    return _miss(first, second, pixel, other) / float(np.linalg.norm(_line(first, second, pixel)))
+
+
 EXERCISES = {
+    "epipolar_miss": Exercise(
+        _miss,
+        [
+            (FIRST, SECOND, np.array([350.0, 200]), np.array([280.0, 150])),
+            (FIRST, SECOND, np.array([260.0, 215]), np.array([330.0, 390])),
+        ],
+        {
+            "`pixel` is in the first picture, and its line is in the second.": (
+                lambda first, second, pixel, other: _miss(second, first, other, pixel)
+            ),
+            "Divide by the length of the line's first two entries only.": _miss_with_unit_line,
+        },
+    ),
     "sibling_covariance": Exercise(
         _siblings,
         [(2.0, 5.0, 0.3, 0.7, 11.0), (40.0, 15.0, 0.004, 0.3, 900.0)],

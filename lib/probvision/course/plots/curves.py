@@ -71,9 +71,9 @@ def indices() -> Figure:
     """
     alt = (
         "A child leaves its parent at the branch index b. Its first part, of length t0, is "
-        "hidden, and u counts from its first observed point"
+        "hidden. To a point on it, t counts from the joint and u from the first observed point"
     )
-    figure, ax = subplots(size=(7, 2.8), alt=alt)
+    figure, ax = subplots(size=(7, 3.4), alt=alt)
     joint = np.array([3.5, 0])
     direction = np.array([0.88, 0.47])
     first_seen = joint + 2 * direction
@@ -87,17 +87,21 @@ def indices() -> Figure:
     label(ax, tip, "child", (22, 0), color=colour(1))
     label(ax, first_seen, "first observed point", (66, -10))
     label(ax, joint, "branch point", (44, -13))
+    label(ax, point, "a point", (28, -10))
+    label(ax, (0, 0), "parent's $u = 0$", (26, 14))
 
     above = 0.35 * np.array([-direction[1], direction[0]])
     below = np.array([0, -0.35])
     for start, end, text, shift in [
         (below, joint + below, "branch index $b$", (0, -12)),
-        (joint + above, first_seen + above, "start index $t_0$", (-44, 10)),
-        (first_seen + above, point + above, "$u = t - t_0$", (-34, 10)),
+        (joint + above, first_seen + above, "start index $t_0$", (-5, 9)),
+        (first_seen + above, point + above, "$u$", (-5, 9)),
+        (joint + 3.2 * above, point + 3.2 * above, "arc length $t = t_0 + u$", (-5, 9)),
     ]:
         arrow(ax, start, end, "black")
-        label(ax, (start + end) / 2, text, shift)
-    ax.set(aspect="equal", xlim=(-0.3, 10), ylim=(-1, 3.1))
+        dx, dy = end - start
+        label(ax, (start + end) / 2, text, shift, rotation=np.degrees(np.arctan2(dy, dx)))
+    ax.set(aspect="equal", xlim=(-0.4, 10), ylim=(-1, 3.6))
     ax.set_axis_off()
     return figure
 
@@ -284,10 +288,7 @@ def against_truth(
     for ax in (whole, close):
         lines(ax, truth.curves, degrees, colors="black", linewidths=0.8, linestyles="--")
 
-    points = np.vstack(truth.curves)
-    middle = (points.min(axis=0) + points.max(axis=0)) / 2
-    x, y, z = (points - middle).T
-    reach = 1.1 * max(z.max(), np.hypot(x, y).max())  # all of it, from any side, with a margin
+    middle, reach = _middle_and_reach(np.vstack(truth.curves))
     frame(whole, middle, reach, degrees, unit)
     whole.set_title(f"bands {MAGNIFY} times too wide; truth dashed")
 
@@ -297,6 +298,35 @@ def against_truth(
     frame(close, place, reach / CLOSE_UP, degrees, unit)
     close.set_title("the square, with bands to scale")
     return figure
+
+
+def turning(curves: Sequence[Curve], degrees: float) -> Figure:
+    """Show a reconstruction from one side, at a scale that holds all of it from any side.
+
+    Parameters
+    ----------
+    curves : list of Curve
+        Each stem's posterior.
+    degrees : float
+        How far round the Z axis the viewer stands, from the X axis.
+
+    Returns
+    -------
+    Figure
+    """
+    alt = "The reconstructed stems, with bands of two standard deviations"
+    figure, ax = subplots(size=(5.5, 4.6), alt=alt)
+    bands(ax, curves, degrees)
+    frame(ax, *_middle_and_reach(np.vstack([curve.points for curve in curves])), degrees)
+    ax.set(xlabel="across", ylabel="Z")
+    return figure
+
+
+def _middle_and_reach(points: Floats) -> tuple[Floats, float]:
+    """Return the middle of some points, and the half side of a square that always holds them."""
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    x, y, z = (points - middle).T
+    return middle, 1.1 * max(z.max(), np.hypot(x, y).max())  # with a margin
 
 
 def matching(ax: Axes, costs: Floats) -> None:
