@@ -7,7 +7,7 @@ import pytest
 
 from probvision.course.datasets import neurons
 from probvision.course.simulated import plants
-from probvision.curves import from_ground_truth, train
+from probvision.curves import from_ground_truth, solve, train
 from probvision.curves.prior import VARIANCES
 from probvision.geometry.polylines import arc_lengths
 
@@ -25,6 +25,15 @@ def test_each_neuron_is_one_tree_of_eight_long_stems_from_the_origin():
 def test_points_are_those_that_the_notebook_was_run_on():
     points = np.vstack([curve for neuron in neurons.neurons() for curve in neuron.curves])
     assert hashlib.sha256(points.tobytes()).hexdigest()[:16] == "52fac33988c56189"
+
+
+def test_a_neuron_that_the_prior_has_not_seen_is_solved_with_honest_error_bars():
+    neuron = neurons.neurons()[3]
+    cameras = plants.cameras_around(neuron)
+    marks = plants.mark(solve(cameras, plants.trace(neuron, cameras), neurons.PRIOR), neuron)
+    assert marks.right >= 7 / 8
+    assert marks.coverage > 0.92
+    assert marks.error < plants.triangulation_error(neuron, cameras)
 
 
 def test_the_prior_is_what_the_first_two_neurons_teach():

@@ -69,6 +69,19 @@ def test_a_stem_from_elsewhere_becomes_a_root_of_its_own():
     assert [link.parent for link in trees.links] == [ROOT, 0, ROOT]
 
 
+def test_a_very_long_trunk_keeps_its_shoot_from_a_short_neighbour():
+    def straight(start, end, count):
+        points = np.linspace(start, end, count)
+        u = np.linalg.norm(points - start, axis=1)
+        two_views = np.resize([[[2, 0, 0], [0, 2, 0]], [[0, 0, 2], [0, 2, 0]]], (count, 2, 3))
+        return Stem(u, points, two_views)
+
+    trunk = straight([0, 0, 0], [0, 0, 796], 800)
+    neighbour = straight([0.5, 0, 401], [20, 0, 421], 60)
+    shoot = straight([0, 0.5, 402], [0, 25, 412], 60)
+    assert find_structure([trunk, neighbour, shoot], PRIOR).parents == [ROOT, 0, 0]
+
+
 def test_moving_the_world_and_the_prior_together_changes_no_link():
     known = from_ground_truth(PLANT, CAMERAS, TRACINGS, PRIOR)
     shift = (900, -400, 70)

@@ -48,7 +48,7 @@ def test_chaining_through_the_branch_point_is_exact_for_one_child():
 def random_trees(seed):
     """Several trees with three or more levels, seen in perspective, far from the origin."""
     rng = np.random.default_rng(seed)
-    prior = Prior(0.004, 0.3, 900, 0.6, mean=(500, -200, 80))
+    prior = Prior(0.004, 0.3, 900, 0.6, mean=(500, -200, 80), roughness=rng.choice([0, 0.07, 2]))
     stems, links = [], []
     for parent in [2, ROOT, 1, 0, 2, ROOT]:
         count = rng.integers(1, 9)
@@ -134,7 +134,9 @@ def test_impossible_links_are_refused(links, message):
 
 def test_tangents_are_the_derivative_of_the_mean():
     step = 1e-4
-    for curve in random_trees(1).posterior([[12 - step, 12, 12 + step]] * 6):
+    trees = random_trees(1)
+    smooth = replace(trees, prior=replace(trees.prior, roughness=0))
+    for curve in smooth.posterior([[12 - step, 12, 12 + step]] * 6):
         derivative = (curve.points[2] - curve.points[0]) / (2 * step)
         assert curve.tangents[1] == pytest.approx(derivative, abs=1e-5)
 

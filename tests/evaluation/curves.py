@@ -4,6 +4,7 @@ from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from probvision.course.datasets import neurons
 from probvision.course.simulated import plants
@@ -13,12 +14,19 @@ from probvision.geometry.polylines import nearest
 
 SEEDS = range(100, 150)
 TRAINING_SEEDS = range(200, 210)
+TURNED_SEEDS = range(1000, 1020)
 
 
 def traced(truth, seed, spacing=1.5):
     cameras = plants.cameras_around(truth)
     rng = np.random.default_rng([seed, 1])  # not the numbers that grew the plant
     return truth, cameras, plants.trace(truth, cameras, spacing=spacing, rng=rng)
+
+
+def turned(truth, seed):
+    """Turn a skeleton about the origin at random, so that the cameras see it from new sides."""
+    rotation = Rotation.random(rng=seed)
+    return replace(truth, curves=[rotation.apply(curve) for curve in truth.curves])
 
 
 def measure(truth, cameras, tracings, prior, seed):
@@ -68,6 +76,12 @@ def evaluate(_folder):
     for index, result in enumerate(results):
         yield summary(f"neuron {index}", [result])
     yield summary("5 neurons, each with the others' prior", results)
+    results = []
+    for seed in TURNED_SEEDS:
+        index = seed % len(cases)
+        neuron = turned(cases[index][0], seed)
+        results.append(measure(*traced(neuron, seed), priors[index], seed))
+    yield summary(f"the same, in {len(TURNED_SEEDS)} other poses", results)
 
     yield variances("plants: true smoothness and noise", plants.PRIOR) | {"rate": "", "offset": ""}
     cases = [traced(plants.plant(8, seed), seed) for seed in TRAINING_SEEDS]

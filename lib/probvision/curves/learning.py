@@ -11,9 +11,9 @@ from probvision._support.arrays import Floats, as_samples
 from probvision._support.progress import counting
 from probvision.curves.camera import Camera
 from probvision.curves.observing import as_views, fit_alone, observe
-from probvision.curves.prior import ROOT, VARIANCES, Link, Prior, parents_first
+from probvision.curves.prior import ROOT, SMOOTH_VARIANCES, VARIANCES, Link, Prior, parents_first
 from probvision.curves.settings import SETTINGS
-from probvision.curves.trees import CurveTrees
+from probvision.curves.trees import CurveTrees, Stem
 from probvision.geometry.polylines import arc_lengths, nearest
 
 DIFFERENCE_STEP = 1e-5  # in a log variance; a smaller one would measure the likelihood's rounding
@@ -81,7 +81,7 @@ def from_ground_truth(
         if parent == ROOT:
             links.append(Link(start=start))
         else:
-            branch = _arc_length_at(truth.curves[parent], curve[0]) - starts[parent]
+            branch = _index_at(stems[parent], starts[parent], prior, curve[0])
             links.append(Link(parent, branch, start))
     return CurveTrees(stems, links, prior)
 
@@ -89,7 +89,9 @@ def from_ground_truth(
 def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Prior:
     """Find the five variances that give trees of known structure the highest marginal likelihood.
 
-    The search is L-BFGS on the variances' logarithms, which keeps them positive.
+    The search is L-BFGS on the variances' logarithms, which keeps them positive. A prior with no
+    roughness gains some only if that raises the log-likelihood by 1.2 nats a stem. Indices that
+    were fitted to noisy pixels make even smooth stems look a little rough.
 
     Parameters
     ----------
@@ -109,14 +111,26 @@ def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Pri
     guess = examples[0].prior
     if indexed_by_fit:
         examples = [_across_only(trees) for trees in examples]
-    stems = [stem for trees in examples for stem in trees.stems]
-    pixels = sum(len(stem.u) for stem in stems)
-    if guess.roughness == 0:  # which has no logarithm
-        usual_length = float(np.median([stem.length for stem in stems]))
-        guess = replace(guess, roughness=SETTINGS.first_roughness * usual_length)
+    if guess.roughness > 0:
+        prior, _ = _climb(examples, guess, VARIANCES)
+        return prior
+
+    lengths = [stem.length for trees in examples for stem in trees.stems]
+    smooth, smooth_score = _climb(examples, guess, SMOOTH_VARIANCES)
+    rough_guess = replace(smooth, roughness=SETTINGS.first_roughness * float(np.median(lengths)))
+    rough, rough_score = _climb(examples, rough_guess, VARIANCES)
+    gain_per_stem = (rough_score - smooth_score) / len(lengths)
+    return rough if gain_per_stem > SETTINGS.least_rough_gain else smooth
+
+
+def _climb(
+    examples: Sequence[CurveTrees], guess: Prior, names: Sequence[str]
+) -> tuple[Prior, float]:
+    """Maximise the log marginal likelihood over the named variances. Return that maximum too."""
+    pixels = sum(len(stem.u) for trees in examples for stem in trees.stems)
 
     def prior_of(log_variances: Floats) -> Prior:
-        variances = dict(zip(VARIANCES, np.exp(log_variances), strict=True))
+        variances = dict(zip(names, np.exp(log_variances), strict=True))
         return replace(guess, **variances)
 
     def cost(log_variances: Floats) -> float:
@@ -124,7 +138,7 @@ def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Pri
         log_likelihood = sum(replace(trees, prior=prior).log_likelihood() for trees in examples)
         return -log_likelihood / np.sqrt(pixels)  # scaled, so that the first step is not huge
 
-    start = np.log([getattr(guess, name) for name in VARIANCES])
+    start = np.log([getattr(guess, name) for name in names])
     bounds = np.column_stack([start - SETTINGS.training_range, start + SETTINGS.training_range])
     with counting(None, "step") as count_step:
         result = minimize(
@@ -135,13 +149,23 @@ def train(examples: Sequence[CurveTrees], *, indexed_by_fit: bool = True) -> Pri
             options={"eps": DIFFERENCE_STEP},
             callback=lambda _: count_step(),
         )
-    return prior_of(result.x)
+    return prior_of(result.x), float(-result.fun * np.sqrt(pixels))
 
 
 def _arc_length_at(curve: Floats, point: Floats) -> float:
     """Return how far along a curve it comes nearest to a point."""
     distances_along, _ = nearest(curve, point[None])
     return float(distances_along[0])
+
+
+def _index_at(stem: Stem, start: float, prior: Prior, point: Floats) -> float:
+    """Return the u where a stem comes nearest to a point.
+
+    The true arc length will not do: it counts kinks too fine to be seen, so it runs ahead of u.
+    """
+    places = np.linspace(-start, stem.length, SETTINGS.fitted_points)
+    fitted = fit_alone(stem, prior, places).points
+    return float(np.interp(_arc_length_at(fitted, point), arc_lengths(fitted), places))
 
 
 def _across_only(trees: CurveTrees) -> CurveTrees:

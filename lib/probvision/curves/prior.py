@@ -10,7 +10,8 @@ from probvision._support.arrays import Floats, as_floats
 from probvision._support.saving import Saveable
 
 ROOT = -1  # the parent of a stem that is attached to nothing
-VARIANCES = ("smoothness", "rate", "offset", "noise", "roughness")
+SMOOTH_VARIANCES = ("smoothness", "rate", "offset", "noise")
+VARIANCES = (*SMOOTH_VARIANCES, "roughness")
 
 
 @dataclass(frozen=True)

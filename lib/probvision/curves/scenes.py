@@ -196,7 +196,11 @@ def _length_without_jitter(curve: Floats) -> float:
 
 def _widened(prior: Prior, stems: Sequence[Stem]) -> Prior:
     """Raise the noise and smoothness to what the stems show. A few clicks cannot lower them."""
-    fits = [train([CurveTrees.independent([stem], prior)]) for stem in stems]
+    fits = []
+    for stem in stems:
+        # One stem is too little to prove that it is rough, so training starts by allowing it.
+        guess = replace(prior, roughness=SETTINGS.first_roughness * stem.length)
+        fits.append(train([CurveTrees.independent([stem], guess)]))
     # The median is not misled by one stem that was wrongly labelled.
     smoothness = float(np.median([fit.smoothness for fit in fits]))
     noise = float(np.median([fit.noise for fit in fits]))

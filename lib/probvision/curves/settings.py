@@ -97,7 +97,7 @@ class CurveSettings:
     # Finding a prior
     training_range: float = 12
     first_roughness: float = 0.001
-    least_rough_gain: float = 1.5
+    least_rough_gain: float = 1.2
     measured_stems: int = 5
     usual_trunk: float = 150
 
@@ -112,7 +112,7 @@ class AssociationSettings:
     Attributes
     ----------
     samples : int
-        The points along each tracing when pairs are matched, and along each fitted curve.
+        The points along each tracing when pairs are matched.
     usual_noise : float
         In pixels². The least variance of a traced coordinate, when no prior is given.
     miss_pixels, miss_deviations : float

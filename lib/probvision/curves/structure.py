@@ -256,8 +256,10 @@ def _start_messages(child: Stem, starts: Floats, prior: Prior) -> Floats:
     return np.array(messages)[:, None]
 
 
-def _branch_grid(parent: Stem) -> Floats:
-    return np.linspace(0, parent.length, SETTINGS.branches)
+def _branch_grid(parent: Stem, gap: float) -> Floats:
+    """Space the places alike on every parent, since a long one pins a joint down just as well."""
+    steps = int(np.ceil(parent.length / (SETTINGS.branch_step * gap)))
+    return np.linspace(0, parent.length, min(steps, SETTINGS.most_branch_steps) + 1)
 
 
 def _start_grid(gap: float) -> Floats:
@@ -267,13 +269,15 @@ def _start_grid(gap: float) -> Floats:
 def _link_scores(stems: Sequence[Stem], prior: Prior, gap: float) -> Floats:
     """Return log prior plus log marginal likelihood for each child, parent and direction.
 
-    The last parent is ROOT.
+    The last parent is ROOT. A joint is as likely on one unit of length as on any other, so a
+    parent's prior probability is in proportion to its length.
     """
     count = len(stems)
-    curves = CurveTrees.independent(stems, prior).posterior([_branch_grid(stem) for stem in stems])
+    grids = [_branch_grid(stem, gap) for stem in stems]
+    curves = CurveTrees.independent(stems, prior).posterior(grids)
     starts = _start_grid(gap)
     log_root_prior = np.log(SETTINGS.root_chance)
-    log_parent_prior = np.log((1 - SETTINGS.root_chance) / max(count - 1, 1))
+    total_length = sum(stem.length for stem in stems)
     scores = np.full((count, count + 1, 2), -np.inf)
     for child in with_progress(range(count), count, "stem"):
         ways = [
@@ -293,6 +297,8 @@ def _link_scores(stems: Sequence[Stem], prior: Prior, gap: float) -> Floats:
                 means = curve.points[near] - prior.mean
                 grid = _messages.log_average(messages, means, curve.covariances[near])
                 attached = Surface(curve.u[near], starts, grid).average(gap, len(curve.u))
+                share = stems[parent].length / (total_length - stem.length)
+                log_parent_prior = np.log((1 - SETTINGS.root_chance) * share)
                 scores[child, parent, direction] = log_parent_prior + attached
     return scores
 
@@ -305,7 +311,7 @@ def _best_joint(parent: Stem, child: Stem, prior: Prior, gap: float) -> tuple[fl
         (curve,) = alone.posterior([branches])
         return surface(curve, child, starts, prior).best(gap)
 
-    branches = _branch_grid(parent)
+    branches = _branch_grid(parent, gap)
     starts = _start_grid(gap)
     branch, start = best_of(branches, starts)
 

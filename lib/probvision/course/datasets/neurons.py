@@ -6,7 +6,7 @@ from probvision.curves import Prior, Skeleton, read_swc
 VOXELS = 125  # of 8 nm, in a micrometre
 
 # From `train` on the first two neurons, traced in four views with 1 pixel of noise.
-PRIOR = Prior(smoothness=0.046, rate=1.1, offset=14.0, noise=1.1)
+PRIOR = Prior(smoothness=0.015, rate=0.24, offset=21.0, noise=1.0, roughness=0.078)
 
 
 def neurons() -> list[Skeleton]:
