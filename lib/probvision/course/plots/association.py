@@ -101,7 +101,7 @@ def kalman_step() -> Figure:
     )
     figure, ax = subplots(size=(7.5, 3.6), alt=alt)
     transition = np.array([[1, 1], [0, 1]])
-    last = Normal([0, 5], np.diag([0.2, 1]))
+    last = Normal(np.array([0.0, 5]), np.diag([0.2, 1]))
     pushes = 0.2 * np.array([[1 / 3, 1 / 2], [1 / 2, 1]])
     covariance = transition @ last.covariance @ transition.T + pushes
     predicted = Normal(transition @ last.mean, covariance)

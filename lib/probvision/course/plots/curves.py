@@ -1,7 +1,6 @@
 """Drawing tracings, and 3-D curves with their uncertainty from any side."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -139,45 +138,6 @@ def two_rays() -> Figure:
     label(ax, on_page(first.image(point)), "pixel", (-12, 13))
     label(ax, on_page(ends[1]), "epipolar line", (56, 5), color="C1")
     ax.set(aspect="equal", xlim=(-5.5, 6.3), ylim=(-3.4, 2))
-    ax.set_axis_off()
-    return figure
-
-
-def messages() -> Figure:
-    """Draw the messages that pass from the tips of a small tree to its root.
-
-    Returns
-    -------
-    Figure
-    """
-    alt = (
-        "A chain of states with one side branch. Pixels send messages to their states, arrows "
-        "carry them from both tips towards the root, and they multiply at the branch point"
-    )
-    figure, ax = subplots(size=(8, 3.2), alt=alt)
-    parent = np.array([[0, 0], [2, 0], [4, 0], [6, 0], [8, 0]])
-    child = np.array([parent[2], [5.6, 1.2], [7.6, 1.6]])
-    for stem, states in enumerate([parent, child]):
-        for inner, outer in pairwise(states):
-            clear = 0.15 * (outer - inner) / np.linalg.norm(outer - inner)
-            arrow(ax, outer - clear, inner + clear, colour(stem))
-    observed = np.vstack([parent[[1, 3, 4]], child[1:]])
-    to_pixels = np.array([[0, -1]] * 3 + [[0, 1]] * 2)
-    for state, step in zip(observed, to_pixels, strict=True):
-        arrow(ax, state + 0.9 * step, state + 0.15 * step, "black")
-    states = np.vstack([parent, child[1:]])
-    ax.plot(*states.T, "o", color="white", mec="black", markersize=16, label="state")
-    ax.plot(*(observed + to_pixels).T, "s", color="black", markersize=10, label="pixel")
-
-    label(ax, parent[0], "root:\n$c = \\log p$", (0, 30))
-    label(ax, parent[2], "branch point:\nmultiply", (0, -30))
-    label(ax, (7, 0), "gap:\naverage", (0, -20), color=colour(0))
-    label(ax, (2, -0.6), "pixel:\nmultiply", (-34, 0))
-    label(ax, (4.8, 0.6), "average over the\nchild's first tangent", (-62, 22), color=colour(1))
-    label(ax, parent[-1], "parent's tip", (48, 0))
-    label(ax, child[-1], "child's tip", (44, 0))
-    ax.legend(loc="upper left", ncols=2)
-    ax.set(xlim=(-0.8, 9.7), ylim=(-1.3, 2.9))
     ax.set_axis_off()
     return figure
 
