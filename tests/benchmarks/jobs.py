@@ -13,7 +13,7 @@ import PIL.Image
 from probvision import curves, detection, geometry, image, io, localisation, models, shape, tracking
 from probvision.course import datasets
 from probvision.course.datasets import landmark_sets, places
-from probvision.course.simulated import flights, plants
+from probvision.course.simulated import flights, plants, unlabelled
 from probvision.geometry.homography import fit_homography
 from probvision.skin import SkinModel
 
@@ -125,6 +125,11 @@ def as_jpeg(name, pixels):
     PIL.Image.fromarray(pixels).save(name)
 
 
+def loose(n):
+    shuffled = unlabelled.scene(plant(n)[0], rng=1)
+    return shuffled.cameras, shuffled.polylines, plants.PRIOR
+
+
 def scene(n):
     return curves.Scene(*plant(n)[1:3])
 
@@ -208,6 +213,7 @@ PICTURES = {
 }
 CURVES = {
     "curves.solve, 4 stems": lambda n: call(curves.solve, *plant(n)[1:]),
+    "curves.associate, 4 stems": lambda n: call(curves.associate, *loose(n)),
     "from_ground_truth": lambda n: call(curves.from_ground_truth, *plant(n)),
     "curves.train": lambda n: call(curves.train, [stems(n)]),
     "CurveTrees.reconstruct": lambda n: stems(n).reconstruct,

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from tests.evaluation import (
+    association,
     completion,
     curves,
     detection,
@@ -34,6 +35,7 @@ GROUPS = {
     "flights": flights.evaluate,
     "drone": drone.evaluate,
     "curves": curves.evaluate,
+    "association": association.evaluate,
 }
 
 try:

@@ -1,7 +1,7 @@
 """Grouping unlabelled tracings: plants that match the prior, wires that do not, and neurons.
 
 Unless a row says otherwise, there are four views and 1 pixel of noise, a fifth of the tracings are
-missing, and each view has two of clutter. Every row uses the plants' prior.
+missing, and each view has two of clutter. The prior is the plants'.
 """
 
 from time import process_time
@@ -73,12 +73,13 @@ def measure(name, grow, stems, seeds, prior=plants.PRIOR, **options):
 
 
 def evaluate(_folder):
-    seeds = range(FIRST_SEED, FIRST_SEED + 15)
+    seeds = range(FIRST_SEED, FIRST_SEED + 12)
     measure("so that compiling is not timed", plants.plant, 3, [0])
     yield measure("plants, 8 stems", plants.plant, 8, seeds)
     yield measure("wires, 8 stems", wires, 8, seeds)
-    yield measure("neurons, 8 stems", neuron, 8, seeds[:10])
-    yield measure("wires, up to 25% off each end", wires, 8, seeds[:10], trimmed=0.25)
+    yield measure("neurons, 8 stems", neuron, 8, seeds[:5])
+    yield measure("neurons, with their prior", neuron, 8, seeds[:5], neurons.PRIOR)
+    yield measure("wires, up to 25% off each end", wires, 8, seeds[:8], trimmed=0.25)
     yield measure("wires, two views", wires, 8, seeds, views=2)
-    yield measure("plants, 40 stems", plants.plant, 40, seeds[:2])
-    yield measure("wires, 40 stems", wires, 40, seeds[:2])
+    yield measure("plants, 40 stems", plants.plant, 40, seeds[:1])
+    yield measure("wires, 40 stems", wires, 40, seeds[:1])

@@ -4,6 +4,9 @@ In the order of notebook 13: `prior` is the branching Gaussian process; `camera`
 a ray; `dense` is the marginal likelihood as its formula states it; `observing` turns polylines into
 observations; `trees` scores and reconstructs in linear time; `structure` searches for the links;
 and `learning` fits the prior. `scenes` and `swc` read and write files.
+
+For unlabelled tracings, `proposals` finds likely groups, `grouping` scores them, and `association`
+searches among them.
 """
 
 from probvision.curves import dense

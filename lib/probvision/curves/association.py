@@ -141,7 +141,9 @@ def association_steps(
 class _Search:
     """The stems so far with their log ratios, and the fit of every group that has been tried."""
 
-    def __init__(self, tracings: dict[Label, Tracing], proposals: list[Proposal], prior: Prior):
+    def __init__(
+        self, tracings: dict[Label, Tracing], proposals: list[Proposal], prior: Prior
+    ) -> None:
         self.tracings = tracings
         self.proposals = proposals
         self.prior = prior
@@ -192,20 +194,28 @@ class _Search:
         self.chance = (hidden.sum() + weight * ASSOCIATION.hidden_chance) / (len(hidden) + weight)
 
     def grow(self, members: Members, curve: Floats, others: Sequence[Label]) -> Members:
-        """Fit a group, and add in turn each other tracing that raises its log ratio."""
-        self.fit(members, curve)
+        """Fit a group, and add in turn each other tracing that makes it more probable."""
+        self.try_group(members, curve)
         for view, index in others:
-            if view not in dict(members):
-                larger = members | {(view, index)}
-                self.fit(larger, self.fits[members].curve)
-                members = max(members, larger, key=self.log_ratio)
+            if view in dict(members):
+                continue
+            larger = members | {(view, index)}
+            to_beat = self.log_ratio(members) - np.log(ASSOCIATION.seen_odds)
+            self.try_group(larger, self.fits[members].curve)
+            if 0 < self.log_ratio(larger) <= to_beat:  # its curve may not have settled yet
+                self.fit(larger, self.fits[larger].curve)
+            if self.log_ratio(larger) > to_beat:
+                members = larger
         return members
 
-    def fit(self, members: Members, curve: Floats) -> None:
-        """Score a group once. One that failed gets another try, since its start may be to blame."""
+    def try_group(self, members: Members, curve: Floats) -> None:
+        """Fit a group once. One that failed gets another try, since its start may be to blame."""
         if members not in self.fits or self.log_ratio(members) <= 0:
-            tracings = [self.tracings[label] for label in sorted(members)]
-            self.fits[members] = score_together(tracings, curve, self.prior)
+            self.fit(members, curve)
+
+    def fit(self, members: Members, curve: Floats) -> None:
+        tracings = [self.tracings[label] for label in sorted(members)]
+        self.fits[members] = score_together(tracings, curve, self.prior)
 
     def log_ratio(self, members: Members) -> float:
         return round(self.fits[members].log_ratio(self.chance), TIE_DIGITS)

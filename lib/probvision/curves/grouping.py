@@ -165,7 +165,7 @@ def _refined(tracings: Sequence[Tracing], curve: Floats, prior: Prior) -> Floats
         stem, _ = _index(tracings, curve)
         # The tangent's row is weakened, so that the pixels may slide along the curve.
         sliding = replace(stem, jacobians=stem.jacobians * [[1], [ASSOCIATION.grip]])
-        curve = fit_alone(sliding, prior, np.linspace(0, stem.length, ASSOCIATION.samples)).points
+        curve = fit_alone(sliding, prior, np.linspace(0, stem.length, ASSOCIATION.places)).points
     return curve
 
 

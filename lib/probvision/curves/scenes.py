@@ -282,7 +282,7 @@ def _parse_scene(text: str) -> Scene:
     camera_entries = _entries(sections.get("cameras", ()), "camera")
     stem_entries = _entries(sections.get("stems", ()), "stem")
     _require_count("cameras", len(camera_entries), 2, MOST_CAMERAS)  # before the long work
-    _require_count("stems", len(stem_entries), 0, MOST_STEMS)
+    _require_count("stems", len(stem_entries), 0 if "unlabelled" in sections else 1, MOST_STEMS)
     camera_names = list(camera_entries)
 
     cameras = []

@@ -147,6 +147,8 @@ class AssociationSettings:
         observed ends that belief is worth.
     least_odds : float
         The likelihood ratio that a new stem must pass, for each pair of views.
+    seen_odds : float
+        The prior odds that a view shows a stem, which favour adding its tracing.
     pair_nats : float
         The most that the shapes of just two tracings may say for them.
     hidden_share : float
@@ -175,6 +177,7 @@ class AssociationSettings:
     hidden_chance: float = 0.2
     hidden_weight: float = 5
     least_odds: float = 4
+    seen_odds: float = 4
     pair_nats: float = 8
     hidden_share: float = 0.15
 
