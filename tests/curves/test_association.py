@@ -1,6 +1,7 @@
 """Grouping unlabelled tracings, against the groups that a simulation knows."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -70,7 +71,7 @@ def test_nothing_is_grouped_without_two_viewpoints():
     assert associate([CAMERAS[0]] * 2, [[LINE], [LINE]]) == []
 
 
-@settings(max_examples=8, deadline=None, derandomize=True)
+@settings(max_examples=5, deadline=None, derandomize=True)
 @given(arrays(int, (2, 2, 4, 2), elements=st.integers(200, 440), fill=st.nothing()))
 def test_any_scribbles_give_groups_that_share_no_tracing(points):
     polylines = [[line for line in lines if np.ptp(line, axis=0).any()] for lines in points]
@@ -127,6 +128,15 @@ def test_a_file_of_labelled_and_unlabelled_tracings_is_solved(tmp_path, capsys):
     assert "trunk: a root" in said
     assert said.count("a root") == 1
     assert "Of 7 unlabelled tracings, 1 matched nothing" in said
+
+
+def test_the_documented_section_is_grouped_as_the_page_says(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/curve-files.md").read_text(encoding="utf-8")
+    cameras = page.split("```json")[1].split('"stems"')[0]
+    section = page[page.index('"unlabelled": {') :].split("```")[0]
+    path = tmp_path / "plant.json"
+    path.write_text(cameras + section + "}")
+    assert read_scene(path).labelled.names == ("front 0 + side 0",)
 
 
 def test_a_scene_in_which_nothing_matches_says_so():

@@ -32,9 +32,9 @@ def best_overlap(gains: Floats) -> tuple[NDArray[np.intp], float]:
                 row_steps[i, j] = 0
 
     i = rows - 1
-    j = totals[-1].argmax()
+    j = int(totals[-1].argmax())
     if totals[:, -1].max() > totals[i, j]:
-        i = totals[:, -1].argmax()
+        i = int(totals[:, -1].argmax())
         j = columns - 1
     total = totals[i, j]
 

@@ -105,7 +105,7 @@ def score_alone(
     """
     # This camera sees the plane Z = 0 at that zoom, from too far off to show any perspective.
     distance = 1e6 / zoom
-    facing = Camera([[zoom, 0, 0, 0], [0, zoom, 0, 0], [0, 0, 1 / distance, 1]])
+    facing = Camera(np.array([[zoom, 0, 0, 0], [0, zoom, 0, 0], [0, 0, 1 / distance, 1]]))
     middle = outline.mean(axis=0)
     flat = Tracing(facing, pixels - middle, outline - middle)
     curve = np.column_stack([flat.outline / zoom, np.zeros(len(outline))])
@@ -176,42 +176,52 @@ def _index(tracings: Sequence[Tracing], curve: Floats) -> tuple[Stem, Floats]:
     """
     places = resampled(curve, ASSOCIATION.places)
     spacing = arc_lengths(curve)[-1] / (len(places) - 1)
-    directions = _unit(np.gradient(places, axis=0))
     u = []
     points = []
     jacobians = []
-    for camera, pixels, outline, _, _ in tracings:
-        columns = _ordered_columns(outline, camera.project(places))
-        tangents = directions[columns]
-        on_rays = camera.nearest_on_rays(outline, places[columns])
-        full = camera.jacobians(on_rays)
-        zoom = np.linalg.norm(full[:, 0], axis=1, keepdims=True)
-
-        # A pixel beyond an end carries the curve on, in the direction of its own tracing.
-        offsets = on_rays - places[columns]
-        slides = np.vecdot(offsets, tangents)
-        beyond = ((columns == 0) & (slides < 0)) | ((columns == len(places) - 1) & (slides > 0))
-        beyond &= np.linalg.norm(offsets, axis=1) > ASSOCIATION.end_pixels / zoom[:, 0]
-        slides[beyond] = np.sign(slides[beyond]) * np.linalg.norm(offsets[beyond], axis=1)
-        inner = (columns > 0) & (columns < len(places) - 1)
-        slides[inner] = slides[inner].clip(-spacing, spacing)
-        feet = places[columns] + slides[:, None] * tangents
-        feet[beyond] = on_rays[beyond]
-        own = _unit(np.gradient(on_rays, axis=0))
-        own *= np.sign(np.vecdot(own, tangents))[:, None]
-        tangents[beyond] = own[beyond]
-
+    for tracing in tracings:
+        indices, feet, tangents, full = _feet(tracing, places, spacing)
         dx, dy = np.matvec(full, tangents).T  # the tangent in the picture
-        normals = _unit(np.column_stack([dy, -dx + 1e-12]))
+        normals = _unit(np.column_stack([dy, 1e-12 - dx]))  # not 0, even if it points at the camera
         across = np.vecmat(normals, full)
-        misses = np.vecdot(normals, pixels - camera.project(feet))
-        u.append(spacing * columns + slides)
+        along = tangents * np.linalg.norm(full[:, 0], axis=1, keepdims=True)
+        misses = np.vecdot(normals, tracing.pixels - tracing.camera.project(feet))
+        u.append(indices)
         points.append(feet + across * (misses / np.vecdot(across, across))[:, None])
-        jacobians.append(np.stack([across, tangents * zoom], axis=1))
+        jacobians.append(np.stack([across, along], axis=1))
     first = min(each.min() for each in u)
     extents = np.array([[each.min(), each.max()] for each in u]) - first
     stem = Stem(np.concatenate(u) - first, np.concatenate(points), np.concatenate(jacobians))
     return stem, extents
+
+
+def _feet(
+    tracing: Tracing, places: Floats, spacing: float
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Return each pixel's u on a curve, the curve's point and tangent there, and the camera's J."""
+    camera = tracing.camera
+    columns = _ordered_columns(tracing.outline, camera.project(places))
+    tangents = _unit(np.gradient(places, axis=0))[columns]
+    on_rays = camera.nearest_on_rays(tracing.outline, places[columns])
+    jacobians = camera.jacobians(on_rays)
+
+    # A pixel slides along the tangent from its place, and further only past an end.
+    offsets = on_rays - places[columns]
+    slides = np.vecdot(offsets, tangents)
+    past = ((columns == 0) & (slides < 0)) | ((columns == len(places) - 1) & (slides > 0))
+    slides[~past] = slides[~past].clip(-spacing, spacing)
+    feet = places[columns] + slides[:, None] * tangents
+
+    # Well past an end, it carries the curve on in the direction of its own tracing.
+    distances = np.linalg.norm(offsets, axis=1)
+    zooms = np.linalg.norm(jacobians[:, 0], axis=1)
+    beyond = past & (zooms * distances > ASSOCIATION.end_pixels)
+    own = _unit(np.gradient(on_rays, axis=0))
+    own[np.vecdot(own, tangents) < 0] *= -1
+    slides[beyond] = np.copysign(distances, slides)[beyond]
+    feet[beyond] = on_rays[beyond]
+    tangents[beyond] = own[beyond]
+    return spacing * columns + slides, feet, tangents, jacobians
 
 
 def _unit(vectors: Floats) -> Floats:
