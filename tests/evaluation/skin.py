@@ -13,7 +13,7 @@ from probvision.command.training.skin_training import SkinSets, fit_skin
 from probvision.course import datasets
 from probvision.skin import SkinModel, expose
 
-HELD_OUT = 2  # of each three photos; this third chose only the prior
+HELD_OUT = 2  # of each three photos; not trained on, but it guided the prior and the last stages
 LIGHTNESS = [0, 35, 50, 65, 80, 101]  # CIE L*
 BANDS = [f"{low}–{min(high, 100)}" for low, high in pairwise(LIGHTNESS)]
 END_GROUP = 3  # how many of the held-out portraits are the darkest, and the palest

@@ -137,8 +137,8 @@ def test_format_1_gives_the_posterior_that_release_0_1_0_gave(tmp_path):
 def test_skin_is_found_in_good_and_in_dim_light(model, name, stops):
     photo = PHOTOS[name]
     found = model.segment(expose(photo.image, stops))
-    assert found[photo.skin].mean() > 0.8
-    assert found[photo.other].mean() < 0.05
+    assert found[photo.skin].mean() > 0.85
+    assert found[photo.other].mean() < 0.03
 
 
 @pytest.mark.parametrize("name", ["cat", "coffee"])

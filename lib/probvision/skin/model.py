@@ -13,7 +13,7 @@ from scipy.special import expit, logit
 
 from probvision._support.arrays import Floats, Image, Mask, Samples, Seed, as_count, as_samples
 from probvision._support.saving import Arrays, Saveable, require_ordinary_numbers
-from probvision.image import log_opponent, resize_map
+from probvision.image import log_opponent, resize, resize_map
 from probvision.models import GaussianMixture, contrast_weights, graph_cut
 from probvision.skin.context import CONTEXT_FEATURES, context_features, own_colour_log_odds
 from probvision.skin.examples import examples, random_view
@@ -230,7 +230,7 @@ class SkinModel(Saveable):
         *,
         threshold: float = 0.5,
         smoothing: float = 0,
-        smoothness: float = 4,
+        smoothness: float = 8,
     ) -> Mask:
         """Say which pixels of a photo are skin, by a graph cut that follows the photo's edges.
 
@@ -274,11 +274,10 @@ class SkinModel(Saveable):
                 f"smoothing must be between 0 and {SETTINGS.most_smoothing} pixels, "
                 f"not {smoothing!r}"
             )
-        features = pixel_features(photo)
         if self.context is None:
-            log_odds = self._log_ratio(features) + logit(self.prior)
+            log_odds = self._log_ratio(pixel_features(photo)) + logit(self.prior)
         else:
-            log_odds = self._revised_log_ratio(features[HALF], self.context) + logit(self.prior)
+            log_odds = self._two_scale_log_ratio(photo, self.context) + logit(self.prior)
             own_colour = own_colour_log_odds(photo[HALF], expit(log_odds))
             log_odds += SETTINGS.own_colour_weight * own_colour
             log_odds = resize_map(log_odds, photo.shape[1], photo.shape[0])
@@ -294,6 +293,14 @@ class SkinModel(Saveable):
         if flat.any():
             log_ratio[flat] = self._colour_log_ratio(features[flat, COLOUR])
         return log_ratio
+
+    def _two_scale_log_ratio(self, photo: Image, context: Network) -> Floats:
+        """Average the revised ratios of a photo and its half-size copy, whose errors differ."""
+        height, width = photo[HALF].shape[:2]
+        small = resize(photo, max(2, width), max(2, height))
+        near = self._revised_log_ratio(pixel_features(photo)[HALF], context)
+        far = self._revised_log_ratio(pixel_features(small)[HALF], context)
+        return (near + resize_map(far, width, height)) / 2
 
     def _revised_log_ratio(self, features: Floats, context: Network) -> Floats:
         """Return the network's ratio, except where flat pixels are judged by their colour."""

@@ -81,7 +81,7 @@ class SkinSettings:
     imaginary_count : float
         Added to every bin, so that a rare colour gets even odds.
     own_colour_weight : float
-        How much those histograms' log odds count. Under 1, as they repeat what is known.
+        How much those histograms' log odds count. They gather evidence from the whole photo.
     """
 
     working_pixels: int = 200_000
@@ -119,7 +119,7 @@ class SkinSettings:
     bin_width: int = 10
     bin_blur: float = 0.6
     imaginary_count: float = 0.5
-    own_colour_weight: float = 0.6
+    own_colour_weight: float = 1.5
 
 
 SETTINGS = SkinSettings()

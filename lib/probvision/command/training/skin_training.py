@@ -14,7 +14,7 @@ from probvision.skin import SkinModel, auto_expose, expose
 from probvision.skin.examples import Example
 from probvision.skin.model import PRETRAINED
 
-PRIOR = 0.35  # the photos are one fifth skin; a higher prior finds more of the rarer tones
+PRIOR = 0.45  # the photos are one fifth skin; a higher prior finds more of the rarer tones
 COMPONENTS = 10  # of each mixture
 
 # How many training photos of each kind are drawn.
