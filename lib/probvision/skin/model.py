@@ -230,7 +230,7 @@ class SkinModel(Saveable):
         *,
         threshold: float = 0.5,
         smoothing: float = 0,
-        smoothness: float = 8,
+        smoothness: float = 4,
     ) -> Mask:
         """Say which pixels of a photo are skin, by a graph cut that follows the photo's edges.
 
@@ -279,7 +279,8 @@ class SkinModel(Saveable):
         else:
             log_odds = self._two_scale_log_ratio(photo, self.context) + logit(self.prior)
             own_colour = own_colour_log_odds(photo[HALF], expit(log_odds))
-            log_odds += SETTINGS.own_colour_weight * own_colour
+            # The two opinions share their evidence, so their sum would be too sure.
+            log_odds = (log_odds + SETTINGS.own_colour_weight * own_colour) / 2
             log_odds = resize_map(log_odds, photo.shape[1], photo.shape[0])
         return gaussian_filter(expit(log_odds), smoothing)
 
