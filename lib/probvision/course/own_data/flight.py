@@ -11,7 +11,8 @@ from probvision.course import plots
 from probvision.course.datasets import places
 from probvision.course.display import Figure, subplots
 from probvision.course.own_data.results import announce, unused
-from probvision.course.plots.maps import MARK, WRONG, fix
+from probvision.course.plots.maps import fix
+from probvision.course.plots.matching import MARK, WRONG
 from probvision.course.simulated import flights
 from probvision.io import image_files, read_image
 from probvision.localisation import (
