@@ -13,7 +13,7 @@ from probvision._support.arrays import Floats, Image
 from probvision.skin.features import COLOUR
 from probvision.skin.settings import SETTINGS
 
-type Maps = NDArray[np.float32]  # (..., H, W)
+type Maps = NDArray[np.floating]  # (..., H, W)
 
 CONTEXT_FEATURES = 44
 
@@ -30,11 +30,12 @@ def context_features(features: Floats, log_ratio: Floats) -> Maps:
 
     Returns
     -------
-    (H, W, 44) float32 array
+    (H, W, 44) array
+        In the precision of `log_ratio`.
     """
-    opinion = np.clip(log_ratio, -SETTINGS.surest, SETTINGS.surest).astype(np.float32)
+    opinion = np.clip(log_ratio, -SETTINGS.surest, SETTINGS.surest)
     probability = expit(opinion)
-    own = np.stack([*np.unstack(features, axis=-1), probability], dtype=np.float32)
+    own = np.stack([*np.unstack(features, axis=-1), probability], dtype=opinion.dtype)
     colour = own[COLOUR]
     # The photo's mean colour is a guess at its lamp, as in "grey world" white balance.
     whole_photo = np.broadcast_to(own.mean(axis=(1, 2), keepdims=True), own.shape)
@@ -82,7 +83,7 @@ def _against_own_skin(colour: Maps, probability: Maps) -> list[Maps]:
     rows = colour.reshape(3, -1)
     residuals = rows - (rows @ weights)[:, None]
     covariance = (weights * residuals) @ residuals.T + np.diag(SETTINGS.least_colour_variance)
-    whitened = np.linalg.inv(np.linalg.cholesky(covariance)).astype(np.float32) @ residuals
+    whitened = np.linalg.inv(np.linalg.cholesky(covariance)).astype(rows.dtype) @ residuals
     mahalanobis = np.square(whitened).sum(axis=0)
     return [*residuals.reshape(colour.shape), np.log1p(mahalanobis).reshape(probability.shape)]
 

@@ -173,7 +173,8 @@ class SkinModel(Saveable):
             if len(places):
                 down, across = rng.choice(places, SETTINGS.pixels_per_view).T
                 features = pixel_features(view.image)[HALF]
-                rows.append(context_features(features, self._log_ratio(features))[down, across])
+                first = self._log_ratio(features).astype(np.float32)  # halves training's memory
+                rows.append(context_features(features, first)[down, across])
                 labels.append(view.skin[HALF][down, across])
         if not any(map(np.any, labels)) or all(map(np.all, labels)):
             raise ValueError("The views missed one of the classes; mark more, or take more views")
