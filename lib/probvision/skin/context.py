@@ -35,7 +35,7 @@ def context_features(features: Floats, log_ratio: Floats) -> Maps:
     """
     opinion = np.clip(log_ratio, -SETTINGS.surest, SETTINGS.surest)
     probability = expit(opinion)
-    own = np.stack([*np.unstack(features, axis=-1), probability], dtype=opinion.dtype)
+    own = np.stack([*np.unstack(features, axis=-1), probability], dtype=probability.dtype)
     colour = own[COLOUR]
     # The photo's mean colour is a guess at its lamp, as in "grey world" white balance.
     whole_photo = np.broadcast_to(own.mean(axis=(1, 2), keepdims=True), own.shape)
