@@ -1,7 +1,7 @@
 """`graph_cut`'s job, done by PyMaxflow."""
 
-import maxflow
 import numpy as np
+lazy import maxflow  # It is only in the extra `peers`, and pytest imports every file.
 
 STEPS = [(0, 1), (1, 0), (1, 1), (1, -1)]
 
