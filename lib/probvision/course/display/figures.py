@@ -10,9 +10,9 @@ import matplotlib.figure
 import matplotlib.style
 import numpy as np
 from IPython.display import publish_display_data
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
+from probvision.course.display._canvas import Canvas
 from probvision.course.display.summary import summarise
 from probvision.course.mime import DESCRIPTION, SUMMARY, Bundle
 
@@ -83,7 +83,7 @@ def render(figure: matplotlib.figure.Figure) -> Image.Image:
     PIL.Image.Image
         In RGB.
     """
-    canvas: Any = FigureCanvasAgg(figure)
+    canvas: Any = Canvas(figure)
     canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
@@ -102,7 +102,28 @@ def bundle(figure: matplotlib.figure.Figure) -> tuple[Bundle, Bundle]:
         By MIME type.
     """
     summary = summarise(figure)
-    picture = render(figure)
+    return as_output(figure, render(figure), summary)
+
+
+def as_output(
+    figure: matplotlib.figure.Figure, picture: Image.Image, summary: object
+) -> tuple[Bundle, Bundle]:
+    """Make the output of a figure that is already rendered and summarised.
+
+    Parameters
+    ----------
+    figure : Figure
+        It gives the description and the width.
+    picture : PIL.Image.Image
+        Its pixels.
+    summary : list or dict
+        What nbval will compare.
+
+    Returns
+    -------
+    data, metadata : dict
+        By MIME type.
+    """
     # Notebooks are committed with their outputs, so every picture has to be small.
     if any(ax.images for ax in figure.axes) or picture.getcolors(FLAT_COLOURS) is None:
         mime = "image/jpeg"

@@ -19,10 +19,17 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from probvision.course.display.figures import CSS_PIXELS_PER_INCH, bundle, encode, publish, render
+from probvision.course.display._canvas import Canvas
+from probvision.course.display.figures import (
+    CSS_PIXELS_PER_INCH,
+    as_output,
+    encode,
+    publish,
+    render,
+)
 from probvision.course.display.snapshot import with_current_globals
 from probvision.course.display.summary import summarise
-from probvision.course.mime import EXPORTING, FRAMES, SUMMARY, Bundle
+from probvision.course.mime import EXPORTING, FRAMES, Bundle
 
 type Setting = tuple[int, ...]  # The position of each slider.
 
@@ -149,11 +156,12 @@ class Explorer:
         summaries = {self._name(setting): summarise(fig) for setting, fig in figures.items()}
         self._layouts = _common_layouts(figures.values())
         first = self._laid_out(figures[start])
-        self._data, self._metadata = bundle(first)
-        self._data[SUMMARY] = summaries
+        picture = render(first)
+        self._data, self._metadata = as_output(first, picture, summaries)
         if EXPORTING in os.environ:
             self._data[FRAMES] = self._frames()
-        self._build_widget(first)
+        self._build_widget(first.get_figwidth())
+        self._show(picture)
 
     def picture(self, setting: Setting) -> Image.Image:
         """Draw and render the figure at one setting of the sliders.
@@ -222,7 +230,7 @@ class Explorer:
             pictures.append(b64encode(content).decode())
         return {"sliders": sliders, "pictures": pictures}
 
-    def _build_widget(self, first: Figure) -> None:
+    def _build_widget(self, inches: float) -> None:
         self.controls = []
         rows = []
         for (name, values), at in zip(self.sliders.items(), self.start, strict=True):
@@ -236,10 +244,9 @@ class Explorer:
             control.observe(self._redraw, "value")
             self.controls.append(control)
             rows.append(_with_play_button(control) if _plays(name) else control)
-        width = f"{first.get_figwidth() * CSS_PIXELS_PER_INCH:.0f}px"
+        width = f"{inches * CSS_PIXELS_PER_INCH:.0f}px"
         self._image = ipywidgets.Image(format="jpeg", layout={"width": width})
         self._error = ipywidgets.HTML()
-        self._show(render(first))
         self.widget = ipywidgets.VBox(
             [*rows, self._error, self._image, ipywidgets.HTML(DEAD_STYLE)]
         )
@@ -318,7 +325,9 @@ def _common_layouts(figures: Iterable[Figure]) -> dict[tuple[float, ...], list[B
     """For each arrangement of panels, places that leave room for the labels of all the figures."""
     layouts: dict[tuple[float, ...], list[Bbox]] = {}
     for figure in figures:
-        figure.draw_without_rendering()
+        Canvas(figure)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
         boxes = [ax.get_position(original=True) for ax in figure.axes]
         pairs = zip(boxes, layouts.get(_arrangement(figure), boxes), strict=True)
         layouts[_arrangement(figure)] = [Bbox.intersection(new, old) or old for new, old in pairs]
