@@ -5,6 +5,9 @@ UV ?= uv
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary -c $(CONSTRAINTS)
 
+# Each of many kernels would compile the library's source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help lab report refresh figures test lint bench evaluate pins wheels
 
 help: ## List these targets
@@ -34,7 +37,7 @@ lint: .venv/installed-dev ## Check style, types and the direction of imports
 bench: .venv/installed-peers ## Measure speed and memory beside other libraries
 	$(BIN)/probvision bench $(ARGS)
 
-evaluate: .venv/installed-dev ## Measure accuracy on the public data sets in DATA=folder
+evaluate: .venv/installed-peers ## Measure accuracy on the public data sets in DATA=folder
 	$(BIN)/probvision evaluate "$(DATA)" $(ARGS)
 
 pins: ## Compile constraints.txt with uv (ARGS=--upgrade moves the pins)
