@@ -34,6 +34,19 @@ WITHOUT_CUE = """async () => {
     return [...cut, ...small].map((box) => box.outerHTML.slice(0, 80));
 }"""
 
+# The page moves the slider itself: a round trip and a repaint for each stop take much longer.
+PICTURES_ALONG = """(slider, img) => {
+    const pictureAt = (stop) => {
+        slider.value = stop;
+        slider.dispatchEvent(new Event("input", { bubbles: true }));
+        return img.getAttribute("src");
+    };
+    const start = slider.value;
+    const pictures = Array.from({ length: Number(slider.max) + 1 }, (_, stop) => pictureAt(stop));
+    pictureAt(start);
+    return pictures;
+}"""
+
 
 def faults_of(page, report):
     """Open a page on a phone, with everything unfolded, and list what is wrong with it."""
@@ -65,12 +78,7 @@ def faults_of(page, report):
 
 def pictures_along(figure, slider):
     """The picture at every stop of one slider."""
-    pictures, start = [], slider.input_value()
-    for stop in range(int(slider.get_attribute("max")) + 1):
-        slider.fill(str(stop))
-        pictures.append(figure.locator("img").get_attribute("src"))
-    slider.fill(start)
-    return pictures
+    return slider.evaluate(PICTURES_ALONG, figure.locator("img").element_handle())
 
 
 def check_report(page, report):

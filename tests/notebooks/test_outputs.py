@@ -41,12 +41,7 @@ def check_outputs(path, **environment):
 
 
 @every_notebook
-def test_outputs_are_current(path):
-    check_outputs(path)
-
-
-@every_notebook
-def test_outputs_hold_on_another_processor_and_when_cells_are_rerun_backwards(path, tmp_path):
+def test_outputs_are_current_on_another_processor_and_when_rerun_backwards(path, tmp_path):
     notebook = read(path)
     again = [cell.copy() for cell in reversed(notebook.cells) if cell.cell_type == "code"]
     notebook.cells += [nbformat.from_dict(cell | {"id": f"{cell['id']}-again"}) for cell in again]

@@ -125,7 +125,7 @@ def test_the_project_follows_the_conventions(path):
         test_experiments.test_every_claim_holds,
         test_outputs.test_notebook_is_small_and_says_nothing_of_the_machine_that_ran_it,
         test_outputs.test_notebook_follows_the_conventions,
-        test_outputs.test_outputs_are_current,
+        test_outputs.check_outputs,
     ],
     ids=lambda rule: rule.__name__.removeprefix("test_"),
 )

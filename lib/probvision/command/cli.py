@@ -147,7 +147,8 @@ def _train(args: Arguments) -> None:
 
 def _test(args: Arguments) -> None:
     """Run the tests. Other options go to pytest."""
-    _become("pytest", "--numprocesses=auto", "--maxprocesses=4", *args.others, folder=_checkout())
+    workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+    _become("pytest", *workers, *args.others, folder=_checkout())
 
 
 def _bench(args: Arguments) -> None:
