@@ -3,10 +3,13 @@
 from itertools import islice, pairwise
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from sklearn.ensemble import AdaBoostClassifier
 
-from probvision.models import AdaBoost
+from probvision.models import AdaBoost, ensembles
 from probvision.models.ensembles import Stump, adaboost_rounds, prepare, say
 from tests.models.test_trees import sample
 
@@ -39,6 +42,52 @@ def test_it_matches_scikit_learn_round_by_round():
     ours, theirs = AdaBoost.fit(x[:600], y[:600]), AdaBoostClassifier().fit(x[:600], y[:600])
     assert 2 * np.array(ours.says) == pytest.approx(theirs.estimator_weights_)
     assert (ours.predict(x[600:]) == theirs.predict(x[600:])).all()
+
+
+def fit_exactly(monkeypatch, x, y, rounds):
+    monkeypatch.setattr(ensembles, "MOST_EXACT_ROWS", len(y))
+    return AdaBoost.fit(x, y, rounds)
+
+
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_a_long_table_of_few_values_gets_the_exact_stumps(monkeypatch, noise):
+    """Without noise, the factors are large, and would blow up a kept tally's rounding errors."""
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.geometric(0.1, (2100, 4)) * [0.3, 7, 1, 50])
+    x["town"] = rng.integers(150, size=2100).astype(str).astype(object) + "ville"
+    x["constant"] = 7
+    y = (x[0] > 8) | (x[1] > 200) | (x[2] > 25) | (x["town"] == "77ville")
+    y ^= rng.random(2100) < noise
+    binned = AdaBoost.fit(x, y, 300)
+    exact = fit_exactly(monkeypatch, x, y, 300)
+    assert any(stump.is_category for stump in binned.stumps)
+    assert binned.stumps == exact.stumps
+
+
+def test_bins_cost_a_long_table_little_of_the_fall_in_loss(monkeypatch):
+    x, y = sample(3000, classes=2)
+    models = [AdaBoost.fit(x, y), fit_exactly(monkeypatch, x, y, 50)]
+    binned, exact = (np.exp((1 - 2 * y) * model.scores(x)).mean() for model in models)
+    assert binned == pytest.approx(exact, rel=0.02)
+
+
+@settings(deadline=None, derandomize=True, max_examples=25)
+@given(st.integers(0, 2498), st.integers(0, 1500))
+@example(0, 0)
+@example(2498, 0)
+def test_a_long_table_gets_a_perfect_threshold_wherever_it_lies(place, zeros):
+    rng = np.random.default_rng(place)
+    values = np.sort(rng.lognormal(0, 3, 2500))
+    column = rng.permutation(np.append(values, np.zeros(zeros)))
+    x = np.column_stack([np.ones_like(column), column])
+    (stump,) = AdaBoost.fit(x, column > values[place]).stumps
+    assert stump.feature == 1
+    assert stump.threshold == pytest.approx(values[place : place + 2].mean())
+
+
+def test_a_long_table_of_constant_columns_gives_the_commonest_class():
+    model = AdaBoost.fit(np.full((2500, 2), 7), np.arange(2500) > 0)
+    assert model.predict([[7, 7], [-9, 99]]).all()
 
 
 def test_each_round_shrinks_the_exponential_loss_by_its_factor():

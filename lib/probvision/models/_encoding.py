@@ -112,9 +112,7 @@ class Encoding(Saveable):
             cells = _array_cells(x)
             categories = (None,) * cells.shape[1]
         known = len(cells) - np.isnan(cells).sum(axis=0)
-        middle = (known - 1) // 2
-        medians = np.sort(cells, axis=0)[middle, np.arange(len(known))]  # NaN sorts last.
-        medians[known == 0] = 0
+        medians = _medians(cells, known)
         gappy = np.flatnonzero((known > 0) & (known < len(cells)))
         encoding = cls(names, categories, medians, gappy)
         return encoding, encoding._fill_gaps(cells)
@@ -186,6 +184,17 @@ def training_set(x: Data, y: ArrayLike) -> TrainingSet:
         raise ValueError(f"y needs 2 to {MOST_CLASSES} classes, but has {len(classes)}")
     ranked = rank(values, encoding.is_category, indices, len(classes))
     return TrainingSet(encoding, classes, values, ranked)
+
+
+def _medians(cells: Samples, known: Integers) -> Floats:
+    """Return the lower median of each column's `known` numbers, or 0 if it has none."""
+    medians = np.zeros(len(known))
+    for count in set(known.tolist()) - {0}:
+        middle = (count - 1) // 2
+        columns = cells.T[known == count]
+        columns.partition(middle)  # NaN goes last.
+        medians[known == count] = columns[:, middle]
+    return medians
 
 
 def _categories_of(column: NDArray[Any]) -> Categories | None:

@@ -13,7 +13,8 @@ from probvision._support.compiling import njit
 from probvision.models._tallies import Ranked, Scratch, midpoint, tally_rows
 from probvision.models.splits import NO_SPLIT, TIE, Integers, best_split
 
-BLOCK = 16  # rows that go down a tree side by side, so that their waits for memory overlap
+BLOCK = 64  # rows that go down a tree side by side, so that their waits for memory overlap
+LEVELS = 4  # how far they go before those that have reached a leaf are set aside
 
 
 @njit(cache=True, nogil=True)
@@ -52,7 +53,7 @@ def grow(
     return features[:nodes], thresholds[:nodes], children[:nodes], counts[:nodes]
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, _nrt=False)  # It allocates nothing, so it need not count references to arrays.
 def best_question(
     data: Ranked, rows: Integers, copies: Integers, tries: int, scratch: Scratch
 ) -> tuple[int, int, float]:
@@ -70,7 +71,9 @@ def best_question(
             drawn = random.randrange(tried, len(order))
             order[tried], order[drawn] = order[drawn], order[tried]
         feature = order[tried]
-        ranks, tally = tally_rows(data.ranks[feature], data.labels, copies, rows, scratch)
+        ranks, tally = tally_rows(data, feature, copies, rows, scratch)
+        if len(ranks) == 1:
+            continue
         impurity, line = best_split(tally, data.is_category[feature])
         if impurity < least - TIE:
             least = impurity
@@ -118,17 +121,26 @@ def descend(
     """Send each row from the root down to a leaf, and return those leaves."""
     leaves = np.zeros(len(values), np.uint32)
     any_category = bool(is_category.any())  # If not, the compiler drops a look-up from the loop.
+    all_rows = np.arange(len(values), dtype=np.uint32)
     for start in range(0, len(values), BLOCK):
-        block = values[start : start + BLOCK]
-        nodes = leaves[start : start + BLOCK]
-        moving = True
-        while moving:
-            moving = False
-            for i in range(len(nodes)):
-                node = nodes[i]
-                feature = features[node]
-                of_category = any_category and is_category[feature]
-                yes = answer(block[i, feature], thresholds[node], of_category)
-                nodes[i] = children[node] + yes
-                moving |= nodes[i] != node
+        rows = all_rows[start : start + BLOCK]
+        while len(rows) > 0:
+            for _ in range(LEVELS):
+                for row in rows:
+                    node = leaves[row]
+                    feature = features[node]
+                    of_category = any_category and is_category[feature]
+                    yes = answer(values[row, feature], thresholds[node], of_category)
+                    leaves[row] = children[node] + yes
+            rows = unfinished(rows, leaves, children)
     return leaves
+
+
+@njit(cache=True, inline="always")
+def unfinished(rows: Integers, nodes: Integers, children: Integers) -> Integers:
+    """Move the rows that have not reached a leaf to the front, and return that part."""
+    count = 0
+    for row in rows:
+        rows[count] = row  # It is overwritten next time, if it is at a leaf.
+        count += children[nodes[row]] != nodes[row]
+    return rows[:count]

@@ -4,16 +4,20 @@ Only the order of a feature's values matters to a tree. So each is replaced, onc
 the distinct values. Ranks can index a table, and can be sorted without comparing them.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from probvision._support.arrays import Floats, Mask, Samples
 from probvision._support.compiling import njit
+from probvision._support.threads import share
 from probvision.models.splits import Integers
 
 FEW = 40  # Up to so many ranks, insertion sort beats radix sort.
+SPARSE = 8  # With up to so many ranks for each row, looking at every rank beats both.
 BYTE_VALUES = 256
+PART = 100_000  # values that one thread ranks at a time
 
 
 class Ranked(NamedTuple):
@@ -21,6 +25,7 @@ class Ranked(NamedTuple):
 
     ranks: Integers  # (F, I)
     distinct: Floats  # (F, V): the value that each rank stands for, padded with zeros
+    sizes: Integers  # (F,): how many distinct values each feature has
     is_category: Mask  # (F,)
     labels: Integers  # (I,), from 0 to classes - 1
     classes: int
@@ -42,13 +47,19 @@ def rank(values: Samples, is_category: Mask, labels: Integers, classes: int) -> 
     """Rank each column of the (I, F) values."""
     ranks = np.empty(values.shape[::-1], np.uint32)
     distinct = np.zeros(ranks.shape)
-    columns = np.ascontiguousarray(values.T)
-    _fill_ranks(columns, columns.argsort(axis=1), ranks, distinct)
-    distinct = np.ascontiguousarray(distinct[:, : ranks.max() + 1])
-    return Ranked(ranks, distinct, is_category, labels.astype(np.uint32), classes)
+
+    def fill(part: slice) -> None:
+        columns = np.ascontiguousarray(values.T[part])
+        _fill_ranks(columns, columns.argsort(axis=1), ranks[part], distinct[part])
+
+    size = math.ceil(PART / len(values))
+    share(fill, [slice(start, start + size) for start in range(0, len(ranks), size)], values.size)
+    sizes = ranks.max(axis=1) + 1
+    distinct = np.ascontiguousarray(distinct[:, : sizes.max()])
+    return Ranked(ranks, distinct, sizes, is_category, labels.astype(np.uint32), classes)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _fill_ranks(columns: Floats, orders: Integers, ranks: Integers, distinct: Floats) -> None:
     for feature in range(len(columns)):
         count = 0
@@ -76,25 +87,33 @@ def new_scratch(data: Ranked) -> Scratch:
 
 @njit(cache=True, inline="always")
 def tally_rows(
-    ranks: Integers, labels: Integers, copies: Integers, rows: Integers, scratch: Scratch
+    data: Ranked, feature: int, copies: Integers, rows: Integers, scratch: Scratch
 ) -> tuple[Integers, Floats]:
     """Return the sorted ranks that occur among some rows, and the class counts at each."""
-    count = 0
+    ranks = data.ranks[feature]
     for row in rows:
-        rank = ranks[row]
-        scratch.by_rank[rank, labels[row]] += copies[row]
-        scratch.present[count] = rank  # It is overwritten next time, unless it is new.
-        count += not scratch.seen[rank]
-        scratch.seen[rank] = True
+        scratch.by_rank[ranks[row], data.labels[row]] += copies[row]
+        scratch.seen[ranks[row]] = True
+
+    # An entry of `present` is overwritten next time, unless its rank is still marked as seen.
+    count = 0
+    if data.sizes[feature] <= SPARSE * len(rows):
+        for rank in range(data.sizes[feature]):
+            scratch.present[count] = rank
+            count += scratch.seen[rank]
+            scratch.seen[rank] = False
+    else:
+        for row in rows:
+            scratch.present[count] = ranks[row]
+            count += scratch.seen[ranks[row]]
+            scratch.seen[ranks[row]] = False
+        if count <= FEW:
+            _insertion_sort(scratch.present[:count])
+        else:
+            _radix_sort(scratch.present[:count], scratch.spare, scratch.starts)
 
     present = scratch.present[:count]
-    if count <= FEW:
-        _insertion_sort(present)
-    else:
-        _radix_sort(present, scratch.spare, scratch.starts)
-
     for line, rank in enumerate(present):
-        scratch.seen[rank] = False
         for label in range(scratch.tally.shape[1]):
             scratch.tally[line, label] = scratch.by_rank[rank, label]
             scratch.by_rank[rank, label] = 0

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import NamedTuple, Self
 
@@ -16,14 +17,16 @@ from probvision._support.columns import Data, Labels
 from probvision._support.progress import with_progress
 from probvision._support.saving import Saveable
 from probvision._support.threads import share
+from probvision.models._binning import BinnedSearch
 from probvision.models._encoding import Encoding, TrainingSet, training_set
-from probvision.models._tallies import midpoint
+from probvision.models._tallies import Ranked, midpoint
 from probvision.models.classifiers import Classifier
 from probvision.models.splits import NO_SPLIT, TIE, Integers, best_stump
 from probvision.models.trees import DecisionTree
 
 MOST_COUNTS = 2 * 10**9  # rows × classes × trees; more could take over 8 GB of class counts
 LEAST_ERROR = 1e-10  # A perfect stump is taken to err this much, so that its say is finite.
+MOST_EXACT_ROWS = 2000  # On a longer table, the search for a stump starts with bins of values.
 
 
 @dataclass(frozen=True, eq=False)
@@ -309,11 +312,13 @@ def adaboost_rounds(training: TrainingSet) -> Iterator[Round]:
         The rounds end only when a stump is perfect, or none is better than guessing.
     """
     signs = np.where(training.ranked.labels == 1, 1, -1)
+    fit_stump = _stump_fitter(training.ranked)
+    values = np.asfortranarray(training.values)  # A stump reads one column.
 
     def weak_learner(weights: Floats) -> tuple[Round, Floats]:
-        stump = _fit_stump(training, signs, weights)
-        guesses = stump.vote(training.values)
-        error = float(weights[guesses != signs].sum())
+        stump = fit_stump(weights)
+        guesses = stump.vote(values)
+        error = float(np.sum(weights * (guesses != signs)))
         alpha = say(error)
         return Round(stump, error, alpha, weights), alpha * guesses
 
@@ -326,16 +331,31 @@ def adaboost_rounds(training: TrainingSet) -> Iterator[Round]:
             return
 
 
-def _fit_stump(training: TrainingSet, signs: Integers, weights: Floats) -> Stump:
-    """Find the purest split of the weighted rows, and let each side vote for its heavier class."""
-    data = training.ranked
-    rows = np.arange(len(signs))
-    most_values = data.distinct.shape[1]
-    feature, rank = best_stump(
-        data.ranks, most_values, rows, data.labels, weights, data.is_category
-    )
+def _stump_fitter(data: Ranked) -> Callable[[Floats], Stump]:
+    """Return a function that finds the stump with the purest split of the weighted rows."""
+    rows = np.arange(len(data.labels))
+    search: Callable[[Floats], tuple[int, int]]
+    if len(rows) > MOST_EXACT_ROWS:
+        search = BinnedSearch(data)
+    else:
+        count = data.distinct.shape[1]
+        search = partial(
+            best_stump, data.ranks, count, rows, data.labels, is_category=data.is_category
+        )
+    signs = 2.0 * data.labels - 1
+
+    def fit_stump(weights: Floats) -> Stump:
+        feature, rank = search(weights)
+        return _stump_at(data, feature, rank, signs * weights)
+
+    return fit_stump
+
+
+def _stump_at(data: Ranked, feature: int, rank: int, signed_weights: Floats) -> Stump:
+    """Ask about one rank of a feature, and let each side vote for its heavier class."""
+    balance = signed_weights.sum()
     if rank == NO_SPLIT:  # All rows look alike, so all get one vote, whatever the answer.
-        vote = _heavier(float(signs @ weights))
+        vote = _heavier(balance)
         return Stump(feature, -math.inf, vote, vote)
     is_category = bool(data.is_category[feature])
     if is_category:
@@ -344,7 +364,8 @@ def _fit_stump(training: TrainingSet, signs: Integers, weights: Floats) -> Stump
     else:
         threshold = midpoint(data.distinct[feature, rank], data.distinct[feature, rank + 1])
         yes = data.ranks[feature] > rank
-    no_balance, yes_balance = np.bincount(yes, signs * weights)
+    yes_balance = np.sum(signed_weights * yes)
+    no_balance = balance - yes_balance
     return Stump(
         feature, float(threshold), _heavier(no_balance), _heavier(yes_balance), is_category
     )
@@ -385,6 +406,9 @@ class AdaBoost(Classifier):
     @classmethod
     def fit(cls, x: Data, y: ArrayLike, rounds: int = 50) -> Self:
         """Add one stump a round, to lower the exponential loss Σᵢ exp(−yᵢ s(xᵢ)).
+
+        On up to 2,000 rows, each round tries every threshold. On more, it tries up to 128 for each
+        feature, and then every one that lies near the best of those.
 
         Parameters
         ----------

@@ -120,7 +120,7 @@ def single_out(tally: Floats, classes: int) -> tuple[float, int]:
     return least, best
 
 
-@njit(cache=True, error_model="numpy")
+@njit(cache=True, error_model="numpy", _nrt=True)  # It may allocate, even if its caller may not.
 def best_split(tally: Floats, is_category: bool) -> tuple[float, int]:
     """Search one feature: by `single_out` if it holds categories, and otherwise by `sweep`.
 
