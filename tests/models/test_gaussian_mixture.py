@@ -69,6 +69,19 @@ def test_both_routes_agree_and_never_go_downhill(seed, dimension, k, repeats):
     assert (np.diff(plain) > -1e-8).all()
 
 
+@pytest.mark.parametrize("gap", [0.3, 100])
+def test_wide_rows_in_sorted_blocks_take_the_plain_steps(gap):
+    x = np.random.default_rng(0).normal(50, 3, (2400, 36))
+    x[1500:] += gap
+    start = GaussianMixture.start(x, 3)
+    shortcut = _moments.shortcut_steps(x, start.weights, start.means, start.covariances)
+    *_, (_, (weights, means, covariances)) = islice(shortcut, 4)
+    *_, plain = islice(em_steps(start, x), 5)
+    np.testing.assert_allclose(weights, plain.model.weights, rtol=1e-9)
+    np.testing.assert_allclose(means, plain.model.means, rtol=1e-9)
+    np.testing.assert_allclose(covariances, plain.model.covariances, atol=1e-8)
+
+
 def test_blocks_beyond_the_memory_budget_give_the_same_fit(monkeypatch):
     x = blobs(40_000, 3, 4)
     whole = GaussianMixture.fit(x, 4, restarts=1, max_iter=3)
@@ -133,12 +146,14 @@ def test_degenerate_data_has_a_finite_fit_that_follows_its_scale(x):
     assert larger.log_pdf(1024 * x) == pytest.approx(model.log_pdf(x) - x.shape[1] * np.log(1024))
 
 
-def test_a_component_that_no_sample_chooses_is_harmless():
-    x = blobs(100, 1, 1)
-    start = GaussianMixture([0.5, 0.5], [100, 1e6], [50, 1])
+@pytest.mark.parametrize(("dimension", "far"), [(1, 1e6), (20, 1e3)])
+def test_a_component_that_no_sample_chooses_is_harmless(dimension, far):
+    x = blobs(100, dimension, 1)
+    means = np.outer([100, far], np.ones(dimension))
+    start = GaussianMixture([0.5, 0.5], means, np.multiply.outer([50, 1], np.eye(dimension)))
     model = GaussianMixture.fit(x, 2, init=start)
     assert model.weights == pytest.approx([1, 0])
-    assert model.means[0] == pytest.approx(x.mean())
+    assert model.means[0] == pytest.approx(x.mean(axis=0))
 
 
 def test_the_floor_leaves_a_healthy_fit_alone_where_a_ridge_would_lower_it():

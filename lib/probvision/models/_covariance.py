@@ -65,12 +65,15 @@ def rounding_variances(x: Samples) -> Floats:
     A gap lies between neighbouring distinct values. Without any, the column's variance stands in.
     """
     gaps = np.diff(np.sort(spaced_rows(x, TYPICAL_ROWS), axis=0), axis=0)
+    counts = np.count_nonzero(gaps, axis=0)
+    spaced = np.flatnonzero(counts)
+    gaps = np.sort(gaps, axis=0)  # the zeros come first, and the median of the rest is wanted
+    middle = len(gaps) - counts[spaced] // 2 - 1
+    lower = gaps[middle, spaced]
+    upper = gaps[middle + 1 - counts[spaced] % 2, spaced]
     variances = np.empty(x.shape[1])
-    for column, own_gaps in enumerate(gaps.T):
-        if own_gaps.any():
-            variances[column] = np.median(own_gaps[own_gaps > 0]) ** 2 / 12
-        else:
-            variances[column] = column_variances(x[:, [column]]).item()
+    variances[spaced] = ((lower + upper) / 2) ** 2 / 12
+    variances[counts == 0] = column_variances(x[:, counts == 0])
     return variances
 
 

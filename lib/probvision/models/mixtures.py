@@ -321,13 +321,11 @@ class GaussianMixture(Mixture):
         x = self._samples(x, self.means.shape[1])
         model = self
         if type(self) is GaussianMixture and x.shape[1] <= _moments.MAX_DIMENSION:
-            table = _moments.MomentTable(x, len(self.weights))
-            shortcut = table.steps(self.weights, self.means, self.covariances)
+            shortcut = _moments.shortcut_steps(x, self.weights, self.means, self.covariances)
             with suppress(FloatingPointError):
                 for log_likelihood, (weights, means, covariances) in shortcut:
                     yield Step(model, log_likelihood)
                     model = replace(self, weights=weights, means=means, covariances=covariances)
-            del table, shortcut
         yield from em_steps(model, x)
 
 
