@@ -6,7 +6,7 @@ import sklearn.decomposition
 from hypothesis import given
 from hypothesis import strategies as st
 
-from probvision.models import PCA, axes
+from probvision.models import PCA, _large_axes, axes
 
 ROUTES = [axes.by_covariance, axes.by_svd, axes.by_gram, axes.by_krylov]
 
@@ -70,6 +70,33 @@ def test_far_and_narrow_data_gives_the_same_axes():
     x = table(50, 8).round() - 200
     for other in (x + 1e9, x.astype(np.uint8), x.astype(np.float32)):
         assert PCA.fit(other, 3).components == pytest.approx(PCA.fit(x, 3).components, abs=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(90, 300), (600, 500), (3000, 40)])
+@pytest.mark.parametrize(
+    ("decay", "scale", "quick"),
+    [(1, 1, True), (1, 1e-7, True), (6, 1, False), (1, 1e25, False), (1, 1e-25, False)],
+)
+def test_single_precision_is_used_only_where_it_is_accurate(
+    monkeypatch, shape, decay, scale, quick
+):
+    x = (table(*shape, decay=decay) + 1e5) * scale
+    exact = PCA.fit(x, 5)
+    monkeypatch.setattr(_large_axes, "LEAST_VALUES", 0)
+    model = PCA.fit(x, 5)
+    assert np.array_equal(model.components, exact.components) != quick
+    np.testing.assert_allclose(model.mean, exact.mean, rtol=1e-13)
+    np.testing.assert_allclose(model.variances, exact.variances, rtol=1e-6)
+    np.testing.assert_allclose(model.shares, exact.shares, rtol=1e-6)
+    np.testing.assert_allclose(model.components, exact.components, atol=1e-5)
+
+
+def test_one_huge_column_that_a_glance_misses_does_not_drown_the_rest(monkeypatch):
+    x = table(90, 300)
+    x[:, 1] *= 1e5
+    exact = PCA.fit(x, 5)
+    monkeypatch.setattr(_large_axes, "LEAST_VALUES", 0)
+    assert np.array_equal(PCA.fit(x, 5).variances, exact.variances)
 
 
 def test_one_sample_keeps_its_shape():

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Samples, as_count, as_floats, as_samples, set_fields
+from probvision.models._large_axes import large_axes
 from probvision.models._model import Model, remembers_columns
 from probvision.models.axes import Route, quickest_route
 
@@ -88,11 +89,14 @@ class PCA(Model):
                 )
             count = k
 
-        mean = x.mean(axis=0)
-        centred = x - mean
-        total = float(np.linalg.norm(centred) ** 2) / len(x)
-        find_axes = route or quickest_route(x, count)
-        variances, components = find_axes(centred, count)
+        if route is None and (shortcut := large_axes(x, count)):
+            mean, components, variances, total = shortcut
+        else:
+            mean = x.mean(axis=0)
+            centred = x - mean
+            total = float(np.linalg.norm(centred) ** 2) / len(x)
+            find_axes = route or quickest_route(x, count)
+            variances, components = find_axes(centred, count)
         variances = np.maximum(variances, 0)  # rounding can leave a zero slightly negative
         if k is None:
             wanted = keep * total * (1 - 1e-12)  # so that rounding cannot put keep=1 out of reach
