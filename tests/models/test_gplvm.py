@@ -6,6 +6,7 @@ from scipy import linalg, stats
 from sklearn import gaussian_process
 
 from probvision.models import GPLVM, PCA
+from probvision.models._low_rank import smooth_log_posterior
 from probvision.models.gplvm import RBF, Linear, log_posterior
 
 
@@ -30,6 +31,16 @@ def test_the_score_and_its_gradient(kernel):
     normal = stats.multivariate_normal(cov=signal * kernel(h, h) + noise * np.eye(9))
     expected = normal.logpdf(y.T).sum() + y.size / 2 * np.log(2 * np.pi) - (h**2).sum() / 2
     assert score(packed)[0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("k", "signal", "noise"), [(1, 3, 0.2), (2, 40, 0.01), (2, 0.02, 5)])
+def test_the_low_rank_shortcut_gives_the_same_score_and_gradients(k, signal, noise):
+    rng = np.random.default_rng(0)
+    h, y = rng.normal(0.3, 0.6, (400, k)), rng.normal(0, 3, (400, 4))
+    quick = smooth_log_posterior(h, signal, noise, y, 0.7)
+    for ours, plain in zip(quick, log_posterior(h, signal, noise, y, RBF(), 0.7), strict=True):
+        np.testing.assert_allclose(ours, plain, atol=1e-6 * np.abs(plain).max())
+    assert smooth_log_posterior(100 * h, signal, noise, y, 0.7) is None
 
 
 def test_a_linear_kernel_without_the_prior_finds_pca_from_a_random_start():

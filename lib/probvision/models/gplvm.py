@@ -9,10 +9,12 @@ from numpy.typing import ArrayLike
 from scipy.linalg.lapack import dtrtri  # not lazy: `threadpool_limits` sees only a loaded BLAS
 from threadpoolctl import threadpool_limits
 lazy from scipy.optimize import minimize
+lazy from scipy.spatial.distance import cdist
 
 from probvision._support.arrays import Floats, Samples, as_count, as_floats, as_samples, set_fields
 from probvision._support.progress import counting
 from probvision._support.saving import Saveable
+from probvision.models._low_rank import smooth_log_posterior
 from probvision.models._model import Model, remembers_columns
 from probvision.models.pca import PCA
 
@@ -65,8 +67,10 @@ class RBF(Saveable):
 
     def __call__(self, a: Samples, b: Samples) -> Floats:
         """Return the (I, J) covariances between the rows of `a`, (I, K), and of `b`, (J, K)."""
-        squares = sum(np.subtract.outer(u, v) ** 2 for u, v in zip(a.T, b.T, strict=True))
-        return np.exp(-0.5 * np.minimum(squares, 200))  # arithmetic on tinier numbers is slow
+        exponents: Floats = cdist(a, b, "sqeuclidean")
+        exponents *= -0.5
+        exponents.clip(min=-100, out=exponents)  # arithmetic on tinier numbers is slow
+        return np.exp(exponents, out=exponents)
 
     def diagonal(self, a: Samples) -> Floats:
         """Return each point's covariance with itself, which is 1.
@@ -285,7 +289,9 @@ class GPLVM(Model):
             return unknowns[:-2].reshape(-1, k), signal, noise
 
         def cost(unknowns: Floats) -> tuple[float, Floats]:
-            score, by_latents, by_variances = log_posterior(*unpack(unknowns), y, kernel, prior)
+            state = unpack(unknowns)
+            shortcut = smooth_log_posterior(*state, y, prior) if kernel == SMOOTH else None
+            score, by_latents, by_variances = shortcut or log_posterior(*state, y, kernel, prior)
             return -score / y.size, -np.append(by_latents, by_variances) / y.size
 
         # NumPy and SciPy each have BLAS threads, and taking turns they starve one another.
