@@ -126,6 +126,17 @@ def test_t_fit_matches_scipy_and_never_goes_downhill():
     assert (np.diff(scores) > -1e-12).all()
 
 
+@pytest.mark.parametrize("start", [0.01, 3, 5000])
+def test_one_step_takes_the_best_dof_for_the_new_centre_and_scale(start):
+    x = StudentT(MEAN, COVARIANCE, 4).sample(500)
+    _, step = islice(em_steps(StudentT(MEAN, COVARIANCE, start), x), 2)
+    mean, scale = step.model.mean, step.model.scale
+    best = optimize.minimize_scalar(
+        lambda dof: -stats.multivariate_t(mean, scale, dof).logpdf(x).sum(), bounds=(0.1, 100)
+    )
+    assert step.model.dof == pytest.approx(best.x, rel=1e-3)
+
+
 def test_t_ignores_outliers_that_move_the_normal(x):
     x[:20] += [400, -300, 50]
     assert abs(StudentT.fit(x).mean - MEAN).max() < 5 < abs(Normal.fit(x).mean - MEAN).min() + 1

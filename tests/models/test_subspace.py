@@ -154,8 +154,13 @@ def test_the_t_step_follows_its_equations():
     u = 8 / (6 + np.sum((x - old.mean) @ np.linalg.inv(old.scale) * (x - old.mean), axis=1))
     np.testing.assert_allclose(new.mean, (r * u) @ x / (r @ u))
     np.testing.assert_allclose(new.scale, (x - new.mean).T * r * u @ (x - new.mean) / r.sum())
-    left = np.log(new.dof / 2) - special.digamma(new.dof / 2) + 1 + r @ (np.log(u) - u) / r.sum()
-    assert left + special.digamma(4) - np.log(4) == pytest.approx(0, abs=1e-9)
+
+    def equation(dof):
+        u = (dof + 2) / (dof + new.core.squared_distance(x))
+        left = np.log(dof / 2) - special.digamma(dof / 2) + 1 + r @ (np.log(u) - u) / r.sum()
+        return left + special.digamma(dof / 2 + 1) - np.log(dof / 2 + 1)
+
+    assert equation(new.dof) == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", DENSITIES)

@@ -1,8 +1,9 @@
 """The normal density, its conjugate prior, and Student's t."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -22,9 +23,10 @@ from probvision.models._covariance import (
 from probvision.models._model import Model, remembers_columns
 from probvision.models.em import em_steps, gain
 
-# At the top of this range a t is all but normal, and EM would creep upwards for ever.
-DOF_RANGE = (0.1, 1000.0)
+DOF_RANGE = (0.1, 1000.0)  # at the top of this range a t is all but normal
 STARTING_DOF = 10.0  # tails heavy enough to notice outliers from the first step
+FIRST_STRIDE = 0.1  # of the search for the best ν, in log ν
+DOF_TOLERANCE = 1e-8  # and where that search ends
 
 
 class Density(Protocol):
@@ -380,11 +382,14 @@ class StudentT(Model):
         (I,) array
             In nats.
         """
+        return self._log_pdf_at(self.core.squared_distance(x))
+
+    def _log_pdf_at(self, squared_distances: Floats) -> Floats:
         dimension = len(self.mean)
         # This is log Γ((ν + D)/2) - log Γ(ν/2), in a form that stays accurate for huge ν.
         log_gamma_ratio = gammaln(dimension / 2) - betaln(self.dof / 2, dimension / 2)
         log_volume = (dimension * np.log(self.dof * np.pi) + self.core.log_determinant) / 2
-        falloff = (self.dof + dimension) / 2 * np.log1p(self.core.squared_distance(x) / self.dof)
+        falloff = (self.dof + dimension) / 2 * np.log1p(squared_distances / self.dof)
         return float(log_gamma_ratio - log_volume) - falloff
 
     def sample(self, n: int, rng: Seed = 0) -> Samples:
@@ -420,13 +425,16 @@ class StudentT(Model):
         log_likelihood : float
             The mean over the samples, in nats.
         """
-        trust = (self.dof + len(self.mean)) / (self.dof + self.core.squared_distance(x))
-        return trust, float(self.log_pdf(x).mean())
+        squared_distances = self.core.squared_distance(x)
+        trust = (self.dof + len(self.mean)) / (self.dof + squared_distances)
+        return trust, float(self._log_pdf_at(squared_distances).mean())
 
     def maximise(
         self, x: Samples, trust: Floats, floor: Floats, weights: Floats | float = 1.0
     ) -> Self:
         """M-step: refit as for a normal, but with each sample weighted by its trust.
+
+        Then take the ν that makes the samples most likely under the new centre and scale.
 
         Parameters
         ----------
@@ -443,12 +451,13 @@ class StudentT(Model):
         -------
         StudentT
         """
-        weights = np.broadcast_to(weights, trust.shape)
-        mean, covariance = mean_and_covariance(x, weights * trust)
+        shares = np.full(len(x), weights, dtype=float)
+        shares /= shares.sum()
+        mean, covariance = mean_and_covariance(x, shares * trust)
         # The scatter is to be divided by the number of samples, not by their total trust.
-        scale = covariance * np.average(trust, weights=weights)
-        dof = self._best_dof(float(np.average(np.log(trust) - trust, weights=weights)))
-        return replace(self, mean=mean, scale=floored(scale, floor), dof=dof)
+        scale = floored(covariance * (shares @ trust), floor)
+        dof = self._best_dof(Normal(mean, scale).squared_distance(x), shares)
+        return replace(self, mean=mean, scale=scale, dof=dof)
 
     def refit(self, x: Samples, weights: Floats, floor: Floats) -> Self:
         """Take one EM step in which each sample counts as much as its weight.
@@ -469,13 +478,27 @@ class StudentT(Model):
         trust, _ = self.expect(x)
         return self.maximise(x, trust, floor, weights)
 
-    def _best_dof(self, log_trust_minus_trust: float) -> float:
-        """Solve f(new ν) = f(ν + D) - 1 - mean(log u - u), where f(ν) = log(ν/2) - ψ(ν/2)."""
+    def _best_dof(self, squared_distances: Floats, shares: Floats) -> float:
+        """Climb from this ν to where the likelihood of samples at these distances is highest."""
+        dimension = len(self.mean)
 
         def f(dof: float) -> float:
-            return float(np.log(dof / 2) - digamma(dof / 2))
+            return math.log(dof / 2) - float(digamma(dof / 2))
 
-        least, most = DOF_RANGE
-        target = f(self.dof + len(self.mean)) - 1 - log_trust_minus_trust
-        target = np.clip(target, f(most), f(least))  # f falls as ν grows
-        return float(brentq(lambda dof: f(dof) - target, least, most))
+        @cache
+        def gradient(log_dof: float) -> float:
+            """Return twice the derivative of the mean log-likelihood with respect to ν."""
+            dof = math.exp(log_dof)
+            trust = (dof + dimension) / (dof + squared_distances)
+            return f(dof) - f(dof + dimension) + 1 + float(shares @ (np.log(trust) - trust))
+
+        # Stride uphill until the gradient changes sign, and then find the root in that stride.
+        least, most = np.log(DOF_RANGE)
+        here = float(np.clip(math.log(self.dof), least, most))
+        stride = math.copysign(FIRST_STRIDE, gradient(here))
+        while (there := min(max(here + stride, least), most)) != here:
+            if gradient(there) * stride <= 0:
+                return math.exp(brentq(gradient, here, there, xtol=DOF_TOLERANCE))
+            here = there
+            stride *= 4
+        return DOF_RANGE[1] if stride > 0 else DOF_RANGE[0]
