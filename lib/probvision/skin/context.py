@@ -4,12 +4,15 @@ Five features cannot tell a dark cheek from a dark table. These add how the colo
 and the first opinion vary round the pixel, and how its colour compares with the photo's own skin.
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter, uniform_filter1d
 from scipy.special import expit
 
 from probvision._support.arrays import Floats, Image
+from probvision._support.threads import share
 from probvision.skin.features import COLOUR
 from probvision.skin.settings import SETTINGS
 
@@ -41,10 +44,8 @@ def context_features(features: Floats, log_ratio: Floats) -> Maps:
     whole_photo = np.broadcast_to(own.mean(axis=(1, 2), keepdims=True), own.shape)
 
     maps = [opinion, *own, *whole_photo, *_against_own_skin(colour, probability)]
-    for width in SETTINGS.surroundings:
-        nearby = _pool(own, width)
+    for nearby in share(partial(_surroundings, own), SETTINGS.surroundings, 10 * own.size):
         maps.extend(nearby)
-        maps.extend(_grain(_pool(own[0], width // 5), width))
     return np.moveaxis(np.stack(maps), 0, -1)
 
 
@@ -86,6 +87,11 @@ def _against_own_skin(colour: Maps, probability: Maps) -> list[Maps]:
     whitened = np.linalg.inv(np.linalg.cholesky(covariance)).astype(rows.dtype) @ residuals
     mahalanobis = np.square(whitened).sum(axis=0)
     return [*residuals.reshape(colour.shape), np.log1p(mahalanobis).reshape(probability.shape)]
+
+
+def _surroundings(own: Maps, width: int) -> list[Maps]:
+    """Return the nearby mean of each of a pixel's own features, and the grain of the brightness."""
+    return [*_pool(own, width), *_grain(_pool(own[0], width // 5), width)]
 
 
 def _grain(brightness: Maps, width: int) -> list[Maps]:

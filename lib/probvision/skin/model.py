@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 
 from probvision._support.arrays import Floats, Image, Mask, Samples, Seed, as_count, as_samples
 from probvision._support.saving import Arrays, Saveable, require_ordinary_numbers
+from probvision._support.threads import one_blas_thread, share
 from probvision.image import log_opponent, resize, resize_map
 from probvision.models import GaussianMixture, contrast_weights, graph_cut
 from probvision.skin.context import CONTEXT_FEATURES, context_features, own_colour_log_odds
@@ -290,8 +291,7 @@ class SkinModel(Saveable):
         flat = is_flat(features)
         log_ratio = np.empty(flat.shape)
         if not flat.all():
-            x = features[~flat]
-            log_ratio[~flat] = self.skin.log_pdf(x) - self.other.log_pdf(x)
+            log_ratio[~flat] = _log_density_ratio(self.skin, self.other, features[~flat])
         if flat.any():
             log_ratio[flat] = self._colour_log_ratio(features[flat, COLOUR])
         return log_ratio
@@ -313,9 +313,7 @@ class SkinModel(Saveable):
 
     def _colour_log_ratio(self, colours: Samples) -> Floats:
         """Return the log-likelihood ratio of (I, 3) log-opponent colours."""
-        skin = self.skin.marginal(COLOUR)
-        other = self.other.marginal(COLOUR)
-        return skin.log_pdf(colours) - other.log_pdf(colours)
+        return _log_density_ratio(self.skin.marginal(COLOUR), self.other.marginal(COLOUR), colours)
 
     def _to_arrays(self) -> dict[str, Any]:
         arrays: dict[str, Any] = {"prior": self.prior, "trained_on": self.trained_on}
@@ -342,3 +340,10 @@ class SkinModel(Saveable):
             hidden_weights, hidden_biases, weights = layers
             context = Network(hidden_weights, hidden_biases, weights, float(bias))
         return replace(model, auto_exposure=bool(arrays["auto_exposure"].item()), context=context)
+
+
+def _log_density_ratio(skin: GaussianMixture, other: GaussianMixture, x: Samples) -> Floats:
+    """Return log p(x | skin) − log p(x | other), with a core for each density."""
+    with one_blas_thread():
+        if_skin, if_other = share(lambda density: density.log_pdf(x), [skin, other], 10 * x.size)
+    return if_skin - if_other

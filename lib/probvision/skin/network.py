@@ -6,8 +6,11 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from probvision._support.arrays import Floats, Mask, Samples, Seed
+from probvision._support.arrays import Floats, Mask, Samples, Seed, row_blocks
+from probvision._support.threads import one_blas_thread, share
 from probvision.skin.settings import SETTINGS
+
+BLOCK_ROWS = 1024  # scored at a time, so that the hidden layer stays in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +52,15 @@ class Network:
         (I,) array
             In nats.
         """
-        hidden = np.maximum(x @ self.hidden_weights + self.hidden_biases, 0)
-        return hidden @ self.weights + self.bias
+
+        def forward(block: Samples) -> Floats:
+            hidden = block @ self.hidden_weights
+            hidden += self.hidden_biases
+            np.maximum(hidden, 0, out=hidden)
+            return hidden @ self.weights + self.bias
+
+        with one_blas_thread():
+            return np.concatenate(share(forward, row_blocks(x, BLOCK_ROWS), x.size))
 
     @classmethod
     def fit(cls, x: Samples, positive: Mask, rng: Seed = 0) -> Self:
