@@ -10,7 +10,10 @@ from probvision.image import to_grey
 from probvision.localisation import Orb, match, nearest_and_ratio
 from probvision.localisation._features import (
     MARGIN,
+    PATCH,
     blurred,
+    cut_patches,
+    fast_candidates,
     fast_scores,
     harris_scores,
     local_maxima,
@@ -27,14 +30,19 @@ def test_fast_finds_the_same_pixels_as_opencv(threshold):
     for point in cv2.FastFeatureDetector_create(threshold, False).detect(GREY):
         theirs[int(point.pt[1]), int(point.pt[0])] = True
     inner = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    assert ((fast_scores(GREY, threshold) > 0) == theirs)[inner].all()
+    candidates = fast_candidates(GREY, threshold)
+    ours = np.zeros_like(theirs)
+    ours.flat[candidates] = fast_scores(GREY, candidates, threshold) > 0
+    assert (ours == theirs)[inner].all()
     assert theirs[inner].sum() > 500
 
 
 def test_local_maxima_beat_their_neighbours():
     scores = np.pad(np.random.default_rng(0).permutation(600).reshape(20, 30) + 1, 1)
     expected = np.argwhere((scores == ndimage.maximum_filter(scores, 3)) & (scores > 0))
-    found = local_maxima(scores.astype(np.uint16), np.flatnonzero(scores))
+    candidates = np.uint32(np.flatnonzero(scores))
+    found, peaks = local_maxima(candidates, np.uint16(scores.flat[candidates]), scores.shape)
+    assert (peaks == scores[*expected.T]).all()
     assert found.tolist() == expected[:, ::-1].tolist()
 
 
@@ -54,7 +62,8 @@ def test_harris_is_the_determinant_less_the_squared_trace():
 def test_orientation_points_along_the_gradient():
     y, x = np.indices((40, 60))
     ramp = np.uint8(150 + 1 * x - 3 * y)
-    assert orientations(ramp, np.array([[33, 18]])) == pytest.approx([np.arctan2(-3, 1)])
+    patches = cut_patches(ramp, np.array([[33, 18]]), PATCH)
+    assert orientations(patches) == pytest.approx([np.arctan2(-3, 1)])
 
 
 def test_spreading_gives_a_quiet_corner_of_the_picture_its_turn():

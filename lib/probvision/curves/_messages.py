@@ -14,6 +14,7 @@ import numpy as np
 
 from probvision._support.arrays import Floats
 from probvision._support.compiling import njit
+from probvision.curves._batches import solve_each
 
 SIZE = 7  # of z
 POSITION = slice(0, 3)
@@ -110,7 +111,8 @@ def condition(noise: Floats, message: Floats) -> tuple[Floats, Floats, Floats]:
 
     It is then normal, with the mean gain · x + shift. Return gain, shift and the covariance.
     """
-    gain = np.linalg.inv(np.eye(6) + noise @ message[..., STATE, STATE])
+    identity = np.broadcast_to(np.eye(6), noise.shape)
+    gain = solve_each(identity + noise @ message[..., STATE, STATE], identity)
     covariance = gain @ noise
     eta = -message[..., STATE, ONE]
     return gain, np.matvec(covariance, eta), covariance
@@ -135,18 +137,49 @@ def follow(
     roughness: float,
 ) -> tuple[Floats, Floats]:
     """Given the posterior of a stem's first state, walk outwards and return each node's."""
-    delta = gaps[:, None, None]
-    transitions = np.eye(6) + delta * np.eye(6, k=3)  # F
-    one_axis = np.block([[delta**3 / 3, delta**2 / 2], [delta**2 / 2, delta]])
-    process_noises = smoothness * np.kron(one_axis, np.eye(3))  # Q
-    process_noises[:, POSITION, POSITION] += roughness * delta * np.eye(3)
+    transitions, process_noises = _motion(gaps, smoothness, roughness)
     gains, shifts, added = condition(process_noises, messages)
+    return _chain(mean, covariance, gains @ transitions, shifts, added)
 
-    means = np.empty((len(gaps), 6))
-    covariances = np.empty((len(gaps), 6, 6))
-    for node, gain in enumerate(gains @ transitions):
-        mean = gain @ mean + shifts[node]
-        covariance = gain @ covariance @ gain.T + added[node]
-        means[node] = mean
-        covariances[node] = covariance
+
+@njit(cache=True)
+def _motion(gaps: Floats, smoothness: float, roughness: float) -> tuple[Floats, Floats]:
+    """Return F and Q for each gap."""
+    f = np.zeros((len(gaps), 6, 6))
+    q = np.zeros((len(gaps), 6, 6))
+    for node, gap in enumerate(gaps):
+        for axis in range(3):
+            tangent = axis + 3
+            f[node, axis, axis] = f[node, tangent, tangent] = 1
+            f[node, axis, tangent] = gap
+            q[node, axis, axis] = smoothness * gap**3 / 3 + roughness * gap
+            q[node, axis, tangent] = q[node, tangent, axis] = smoothness * gap**2 / 2
+            q[node, tangent, tangent] = smoothness * gap
+    return f, q
+
+
+@njit(cache=True)
+def _chain(
+    mean: Floats, covariance: Floats, gains: Floats, shifts: Floats, added: Floats
+) -> tuple[Floats, Floats]:
+    """At each step the mean m becomes Gm + shift, and the covariance Σ becomes GΣGᵀ + added."""
+    means = shifts.copy()
+    covariances = added.copy()
+    half = np.empty((6, 6))  # GΣ
+    for node in range(len(gains)):
+        for i in range(6):
+            for j in range(6):
+                means[node, i] += gains[node, i, j] * mean[j]
+                total = 0.0
+                for k in range(6):
+                    total += gains[node, i, k] * covariance[k, j]
+                half[i, j] = total
+        for i in range(6):
+            for j in range(6):
+                total = 0.0
+                for k in range(6):
+                    total += half[i, k] * gains[node, j, k]
+                covariances[node, i, j] += total
+        mean = means[node]
+        covariance = covariances[node]
     return means, covariances

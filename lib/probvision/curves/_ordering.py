@@ -12,13 +12,20 @@ def rising_match(costs: Floats, leap: int) -> tuple[NDArray[np.intp], float]:
     """Give each row a column, from 0 to `leap` beyond the row before's, at the least total cost."""
     rows, columns = costs.shape
     totals = costs.copy()  # of the cheapest way to each row and column
+    cheapest = np.empty(columns)  # of the ways into each column
+    so_far = np.empty(columns)
     for i in range(1, rows):
-        before = totals[i - 1]
-        cheapest = before.copy()  # of the ways into each column
-        for step in range(1, leap + 1):
-            ahead = cheapest[step:]  # a view, so that the loop below vectorises
-            for j in range(len(ahead)):
-                ahead[j] = min(ahead[j], before[j])
+        for j in range(columns):
+            cheapest[j] = totals[i - 1, j]
+        reach = 0
+        while reach < leap:  # each pass doubles the columns that have been compared
+            step = min(reach + 1, leap - reach)
+            for j in range(columns):
+                so_far[j] = cheapest[j]
+            for j in range(columns - step):
+                ahead = np.uint64(j + step)  # unsigned, so that the loop vectorises
+                cheapest[ahead] = min(so_far[ahead], so_far[j])
+            reach += step
         for j in range(columns):
             totals[i, j] += cheapest[j]
 

@@ -7,10 +7,10 @@ from math import comb
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial.distance import cdist
 
 from probvision._support.arrays import Floats, as_samples
 from probvision._support.progress import with_progress
+from probvision.curves._batches import nearest_squares
 from probvision.curves.camera import Camera
 from probvision.curves.grouping import Fit, Tracing, score_alone, score_together
 from probvision.curves.observing import MOST_POINTS, TIE_DIGITS, smoothed
@@ -239,8 +239,8 @@ class _Search:
         shares = {}
         for label in sorted(self.free):
             tracing = self.tracings[label]
-            misses = cdist(tracing.outline, tracing.camera.project(places)).min(axis=1)
-            shares[label] = np.mean(misses < reach)
+            squares = nearest_squares(tracing.outline, tracing.camera.project(places))
+            shares[label] = np.mean(squares < reach**2)
         close = [label for label in shares if shares[label] > ASSOCIATION.least_support]
         return sorted(close, key=shares.__getitem__, reverse=True)
 

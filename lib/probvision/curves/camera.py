@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, as_floats, as_unmasked, set_fields
 from probvision._support.saving import Saveable
+from probvision.curves._batches import solve_each
 
 SINGULAR = 1e10  # a condition number past which rays keep too few correct digits
 RIDGE = 1e-9  # keeps triangulation solvable where two rays are parallel
@@ -78,6 +79,10 @@ class Camera(Saveable):
         """Where the camera is, shape (3,). All its rays meet there."""
         return -np.linalg.solve(self.matrix[:, :3], self.matrix[:, 3])
 
+    @cached_property
+    def _inverse(self) -> Floats:
+        return np.linalg.inv(self.matrix[:, :3])
+
     def project(self, points: ArrayLike) -> Floats:
         """Return the pixels at which points appear.
 
@@ -129,9 +134,9 @@ class Camera(Saveable):
             Unit vectors.
         """
         pixels = as_unmasked(pixels, "pixels")
-        inverse = np.linalg.inv(self.matrix[:, :3])
+        inverse = self._inverse
         rays = pixels @ inverse[:, :2].T + inverse[:, 2]  # the inverse times (x, y, 1)
-        return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
+        return rays / np.sqrt(np.vecdot(rays, rays))[..., None]
 
     def nearest_on_rays(self, pixels: ArrayLike, points: ArrayLike) -> Floats:
         """Return the place on each pixel's ray that is nearest to a point.
@@ -186,4 +191,4 @@ def intersect_rays(cameras: Sequence[Camera], pixels: Sequence[ArrayLike]) -> Fl
         across = np.eye(3) - rays[..., :, None] * rays[..., None, :]
         matrix = matrix + across
         target = target + across @ camera.centre
-    return np.linalg.solve(matrix, target[..., None])[..., 0]
+    return solve_each(matrix, target[..., None])[..., 0]

@@ -176,15 +176,16 @@ def _index(tracings: Sequence[Tracing], curve: Floats) -> tuple[Stem, Floats]:
     """
     places = resampled(curve, ASSOCIATION.places)
     spacing = arc_lengths(curve)[-1] / (len(places) - 1)
+    directions = _directions(places)
     u = []
     points = []
     jacobians = []
     for tracing in tracings:
-        indices, feet, tangents, full = _feet(tracing, places, spacing)
+        indices, feet, tangents, full = _feet(tracing, places, directions, spacing)
         dx, dy = np.matvec(full, tangents).T  # the tangent in the picture
         normals = _unit(np.column_stack([dy, 1e-12 - dx]))  # not 0, even if it points at the camera
         across = np.vecmat(normals, full)
-        along = tangents * np.linalg.norm(full[:, 0], axis=1, keepdims=True)
+        along = tangents * _lengths(full[:, 0])[:, None]
         misses = np.vecdot(normals, tracing.pixels - tracing.camera.project(feet))
         u.append(indices)
         points.append(feet + across * (misses / np.vecdot(across, across))[:, None])
@@ -196,36 +197,45 @@ def _index(tracings: Sequence[Tracing], curve: Floats) -> tuple[Stem, Floats]:
 
 
 def _feet(
-    tracing: Tracing, places: Floats, spacing: float
+    tracing: Tracing, places: Floats, directions: Floats, spacing: float
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """Return each pixel's u on a curve, the curve's point and tangent there, and the camera's J."""
     camera = tracing.camera
     columns = _ordered_columns(tracing.outline, camera.project(places))
-    tangents = _unit(np.gradient(places, axis=0))[columns]
-    on_rays = camera.nearest_on_rays(tracing.outline, places[columns])
+    chosen = places.take(columns, axis=0)
+    tangents = directions.take(columns, axis=0)
+    on_rays = camera.nearest_on_rays(tracing.outline, chosen)
     jacobians = camera.jacobians(on_rays)
 
     # A pixel slides along the tangent from its place, and further only past an end.
-    offsets = on_rays - places[columns]
+    offsets = on_rays - chosen
     slides = np.vecdot(offsets, tangents)
     past = ((columns == 0) & (slides < 0)) | ((columns == len(places) - 1) & (slides > 0))
-    slides[~past] = slides[~past].clip(-spacing, spacing)
-    feet = places[columns] + slides[:, None] * tangents
+    slides = np.where(past, slides, slides.clip(-spacing, spacing))
+    feet = chosen + slides[:, None] * tangents
 
     # Well past an end, it carries the curve on in the direction of its own tracing.
-    distances = np.linalg.norm(offsets, axis=1)
-    zooms = np.linalg.norm(jacobians[:, 0], axis=1)
-    beyond = past & (zooms * distances > ASSOCIATION.end_pixels)
-    own = _unit(np.gradient(on_rays, axis=0))
-    own[np.vecdot(own, tangents) < 0] *= -1
-    slides[beyond] = np.copysign(distances, slides)[beyond]
-    feet[beyond] = on_rays[beyond]
-    tangents[beyond] = own[beyond]
+    distances = _lengths(offsets)
+    beyond = past & (_lengths(jacobians[:, 0]) * distances > ASSOCIATION.end_pixels)
+    if beyond.any():
+        own = _directions(on_rays)
+        own[np.vecdot(own, tangents) < 0] *= -1
+        slides[beyond] = np.copysign(distances, slides)[beyond]
+        feet[beyond] = on_rays[beyond]
+        tangents[beyond] = own[beyond]
     return spacing * columns + slides, feet, tangents, jacobians
 
 
+def _lengths(vectors: Floats) -> Floats:
+    return np.sqrt(np.vecdot(vectors, vectors))
+
+
 def _unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-300)
+    return vectors / (_lengths(vectors) + 1e-300)[:, None]
+
+
+def _directions(points: Floats) -> Floats:
+    return _unit(np.gradient(points, axis=0))
 
 
 def _ordered_columns(outline: Floats, image: Floats) -> NDArray[np.intp]:

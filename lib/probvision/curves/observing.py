@@ -11,11 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
-from scipy.signal import savgol_filter
-from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from probvision._support.arrays import Floats, as_count, as_floats, as_samples
+from probvision.curves._batches import nearest_squares
 from probvision.curves._ordering import rising_match
 from probvision.curves.camera import Camera, intersect_rays
 from probvision.curves.prior import Link, Prior
@@ -156,9 +155,9 @@ def pair_costs(first: View, second: View, others: Sequence[View] = ()) -> tuple[
     plausible = costs < cap
     costs[~plausible] = cap * (1 + len(others))
     for camera, polyline in others:
-        tracing = KDTree(resampled(polyline, 500))  # so dense that its points stand for the line
-        misses, _ = tracing.query(camera.project(points[plausible]))
-        costs[plausible] += np.minimum(misses**2, cap)
+        tracing = resampled(polyline, 500)  # so dense that its points stand for the line
+        squares = nearest_squares(camera.project(points[plausible]), tracing)
+        costs[plausible] += np.minimum(squares, cap)
     return points, costs
 
 
@@ -293,7 +292,16 @@ def smoothed(polyline: Floats, length: float) -> Floats:
     half_window = min(straight_points, len(polyline) - 1) // 2
     if half_window < 2:  # its points are too far apart for noise to shuffle them
         return polyline
-    return savgol_filter(polyline, 2 * half_window + 1, polyorder=1, axis=0)
+    # Each point moves to a line that is fitted to its window. In the middle, that is the mean.
+    window = 2 * half_window + 1
+    smooth = ndimage.uniform_filter1d(polyline, window, axis=0, output=float)
+    steps = np.arange(-half_window, half_window + 1)
+    slope_weights = steps / (steps @ steps)
+    before = np.outer(steps[:half_window], slope_weights @ polyline[:window])
+    after = np.outer(steps[-half_window:], slope_weights @ polyline[-window:])
+    smooth[:half_window] = smooth[half_window] + before
+    smooth[-half_window:] = smooth[-half_window - 1] + after
+    return smooth
 
 
 def _mean_squared_miss(curve: Floats, views: Sequence[View], cap: float) -> float:
@@ -303,9 +311,10 @@ def _mean_squared_miss(curve: Floats, views: Sequence[View], cap: float) -> floa
     points = resampled(curve, samples)
     means = []
     for camera, polyline in views:
-        squares = cdist(camera.project(points), resampled(polyline, samples), "sqeuclidean")
-        to_polyline = squares[measured].min(axis=1)
-        to_image = squares[:, measured].min(axis=0)
+        image = camera.project(points)
+        tracing = resampled(polyline, samples)
+        to_polyline = nearest_squares(image[measured], tracing)
+        to_image = nearest_squares(tracing[measured], image)
         means.append(np.minimum([to_polyline, to_image], cap**2).mean())
     return float(np.mean(means))
 

@@ -6,9 +6,9 @@ from itertools import combinations, product
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.spatial import KDTree
 
 from probvision._support.arrays import Floats
+from probvision.curves._batches import nearest_squares
 from probvision.curves._overlap import best_overlap
 from probvision.curves.camera import Camera, intersect_rays
 from probvision.curves.observing import TIE_DIGITS
@@ -152,10 +152,10 @@ def _add_support(
             left, top = outlines[label].min(axis=0) - reach
             right, bottom = outlines[label].max(axis=0) + reach
             near = (left < x) & (x < right) & (top < y) & (y < bottom)
-            tracing = KDTree(resampled(outlines[label], 500))  # so dense that it stands for a line
-            misses, _ = tracing.query(images[near], distance_upper_bound=reach)
+            tracing = resampled(outlines[label], 500)  # so dense that it stands for a line
+            squares = nearest_squares(images[near], tracing)
             closeness = np.zeros(near.shape)
-            closeness[near] = np.maximum(1 - (misses / reach) ** 2, 0)
+            closeness[near] = np.maximum(1 - squares / reach**2, 0)
             shares = closeness.mean(axis=1)
             for row in np.flatnonzero(shares > ASSOCIATION.least_support):
                 proposals[others[row]].support[label] = float(shares[row])

@@ -366,10 +366,14 @@ class CurveTrees(Saveable):
         if t.min() < 0:
             raise ValueError(f"stem {index} has a place before its start, where t < 0")
         order = np.argsort(t, kind="stable")
-        gaps = np.diff(t[order], prepend=0)
-        nodes = np.argsort(order)  # where each entry of t has gone
-        pixel_nodes, other_nodes = np.split(nodes, [len(stem.u)])
-        branch_nodes, asked_nodes = np.split(other_nodes, [len(branches)])
+        gaps = t[order]
+        gaps[1:] -= t[order[:-1]]
+        nodes = np.empty_like(order)  # where each entry of t has gone
+        nodes[order] = np.arange(len(t))
+        first_asked = len(t) - len(asked)
+        pixel_nodes = nodes[: len(stem.u)]
+        branch_nodes = nodes[len(stem.u) : first_asked]
+        asked_nodes = nodes[first_asked:]
 
         # A pixel's whitened residual, s(position − y), is a matrix times z.
         s = stem.jacobians / np.sqrt(prior.noise)

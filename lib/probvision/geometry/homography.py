@@ -3,10 +3,13 @@
 A 3×3 matrix with rows h₁, h₂ and h₃ sends the point x = (x, y, 1) to (h₁·x, h₂·x) / h₃·x.
 """
 
+from math import sqrt
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Samples, as_floats, as_samples
+from probvision.geometry._homography import project_each
 
 MINIMAL_SAMPLE = 4  # matches, with two equations each, fix the eight unknowns
 ZERO_EIGENVALUE = 1e-12  # as a share of the largest, this is only rounding error
@@ -21,11 +24,11 @@ def project(homography: ArrayLike, points: ArrayLike) -> Floats:
     homography : (3, 3) array, or a (K, 3, 3) stack of them
         With rows h₁, h₂ and h₃.
     points : (..., 2) array
-        With a stack, they must be (N, 2).
+        Each is (x, y).
 
     Returns
     -------
-    (..., 2) array, or (K, N, 2) for a stack
+    (..., 2) array, or (K, ..., 2) for a stack
         A point on the horizon, where h₃·x = 0, gives infinity or NaN.
 
     Examples
@@ -34,18 +37,16 @@ def project(homography: ArrayLike, points: ArrayLike) -> Floats:
     array([[  0., 100.],
            [ 50.,  50.]])
     """
-    matrix = np.asarray(homography, dtype=float)
+    matrix = np.ascontiguousarray(homography, dtype=float)
     points = np.asarray(points, dtype=float)
     if matrix.shape[-2:] != (3, 3) or points.shape[-1:] != (2,):
         raise ValueError(
             f"project needs a 3×3 matrix and (x, y) points, not the shapes {matrix.shape} and "
             f"{points.shape}"
         )
-    if matrix.ndim == 2 and points.ndim != 2:
-        return project(matrix, points.reshape(-1, 2)).reshape(points.shape)
-    homogeneous = matrix[..., :2] @ points.T + matrix[..., 2:]  # a column for each point
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return (homogeneous[..., :2, :] / homogeneous[..., 2:, :]).mT
+    columns = np.ascontiguousarray(points.reshape(-1, 2).T)
+    images = project_each(matrix.reshape(-1, 3, 3), columns)
+    return images.mT.reshape(matrix.shape[:-2] + points.shape)
 
 
 def depths(homography: Floats, points: Samples) -> Floats:
@@ -103,9 +104,10 @@ def normaliser(points: Samples) -> Floats:
     (3, 3) array
     """
     centre = points.sum(axis=0) / len(points)
-    spread = np.linalg.norm(points - centre) / np.sqrt(points.size)
+    offsets = (points - centre).ravel("K")
+    spread = sqrt(offsets @ offsets / points.size)
     scale = 1 / spread if spread > 0 else 1
-    shift_x, shift_y = -scale * centre
+    shift_x, shift_y = (-scale * centre).tolist()
     return np.array([[scale, 0, shift_x], [0, scale, shift_y], [0, 0, 1]])
 
 

@@ -171,4 +171,4 @@ def respond(filters: Spectrum, spectra: Spectrum) -> Floats:
         About 1 where the target is, and about 0 elsewhere.
     """
     side = spectra.shape[-2]
-    return fft.irfft2(np.einsum("...cuv,...cuv->...uv", filters, spectra), (side, side))
+    return fft.irfft2((filters * spectra).sum(axis=-3), (side, side))

@@ -66,7 +66,10 @@ def to_grey(image: Image) -> Image:
     -------
     (H, W) uint8 array
     """
-    return np.array(PIL.Image.fromarray(as_uint8(image)).convert("L"))
+    pixels = as_uint8(image)
+    if pixels.ndim == 2:
+        return pixels.copy()
+    return np.array(PIL.Image.fromarray(pixels).convert("L"))
 
 
 def to_rgb(image: Image) -> Image:

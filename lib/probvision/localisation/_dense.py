@@ -25,6 +25,18 @@ def multiply_and_sum(windows: Spectra, template: Spectra) -> Spectra:
     return sums
 
 
+@njit(cache=True, nogil=True)
+def keep_best(highest: Singles, best: NDArray[np.uint16], values: Singles, index: int) -> None:
+    """Raise `highest` to any greater `values`, and put `index` in `best` there. All in place."""
+    count, rows, columns = highest.shape
+    for n in range(count):
+        for i in range(rows):
+            for j in range(columns):
+                is_higher = values[n, i, j] > highest[n, i, j]
+                best[n, i, j] += is_higher * (index - best[n, i, j])
+                highest[n, i, j] = max(highest[n, i, j], values[n, i, j])
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def slide_blocks(photo: Singles, ground: Singles, corners: Indices, side: int) -> Singles:
     """Return each block's dot product with the ground at each shift, as (B, down, across).

@@ -9,11 +9,13 @@ from probvision._support.arrays import Floats, Image, Samples
 from probvision._support.compiling import njit
 
 type Pixels = NDArray[np.intp]  # (N, 2) whole (x, y)
+type Indices = NDArray[np.uint32]  # into a flattened picture; unsigned, so no sign is tested
 type Descriptors = NDArray[np.uint64]  # (N, WORDS)
 
 # FAST's ring: the 16 pixels of a circle of radius 3, clockwise from the top.
-RING_X = (0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1)
-RING_Y = (-3, -3, -2, -1, 0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3)
+RING_RADIUS = 3
+RING_X = np.array([0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3, -3, -3, -2, -1])
+RING_Y = np.array([-3, -3, -2, -1, 0, 1, 2, 3, 3, 3, 2, 1, 0, -1, -2, -3])
 RING = len(RING_X)
 
 HARRIS_RADIUS = 3  # in pixels, so the window is 7×7
@@ -21,7 +23,11 @@ HARRIS_K = 0.04  # the customary penalty on edges
 
 RADIUS = 15  # of the disc that a descriptor describes, in pixels
 MARGIN = RADIUS + 1  # no corner is sought nearer the edge, so its disc fits in the picture
-_HALF_WIDTHS = np.sqrt(RADIUS**2 + RADIUS - np.arange(-RADIUS, RADIUS + 1) ** 2).astype(int)
+PATCH = 2 * MARGIN  # the side of the square that is cut out round the disc
+_PATCH_Y, _PATCH_X = np.indices((PATCH, PATCH), np.int16).reshape(2, -1) - RADIUS
+_IN_DISC = _PATCH_X**2 + _PATCH_Y**2 <= RADIUS**2 + RADIUS
+_DISC_X = _PATCH_X * _IN_DISC
+_DISC_Y = _PATCH_Y * _IN_DISC
 
 WORDS = 4  # in a descriptor
 WORD_BITS = 64
@@ -30,29 +36,58 @@ INDEX_BITS = 22  # a 32-bit key holds a Hamming distance above an index of so ma
 
 
 @njit(cache=True, nogil=True)
-def fast_scores(grey: Image, threshold: int) -> NDArray[np.uint16]:
-    """Score each pixel that has nine ring pixels in a row all brighter, or all darker, than it.
-
-    They must differ by over `threshold` levels. The score is the ring's total difference.
-    """
-    scores = np.zeros(grey.shape, np.uint16)
-    width = max(grey.shape[1] - 2 * MARGIN, 0)
-    # Each pixel of a row has a bit for each place on its ring. Whole rows of these vectorise.
-    brighter = np.zeros(width, np.uint16)
-    darker = np.zeros(width, np.uint16)
+def fast_candidates(grey: Image, threshold: int) -> Indices:
+    """List the few pixels that pass FAST's quick test: a run of nine meets every diameter."""
+    width = grey.shape[1]
+    passes = np.zeros(max(width - 2 * MARGIN, 0), np.bool_)
+    candidates = np.empty(grey.size, np.uint32)
+    count = np.uint64(0)
     for y in range(MARGIN, len(grey) - MARGIN):
-        centres = grey[y, MARGIN:]
-        totals = scores[y, MARGIN:]
-        for place in range(RING):  # 16 shifts also push out the bits of the row before
-            ring = grey[y + RING_Y[place], MARGIN + RING_X[place] :]
-            for x in range(width):
-                difference = np.int16(np.int16(ring[x]) - np.int16(centres[x]))
-                brighter[x] = 2 * brighter[x] + (difference > np.int16(threshold))
-                darker[x] = 2 * darker[x] + (difference < np.int16(-threshold))
-                totals[x] += abs(difference)
-        for x in range(width):
-            is_corner = (_runs_of_nine(brighter[x]) | _runs_of_nine(darker[x])) != 0
-            totals[x] *= is_corner
+        rows = grey[y - RING_RADIUS :]
+        for x in range(len(passes)):
+            bright = np.uint8(255)  # every diameter has an end as bright as this,
+            dark = np.uint8(0)  # and one as dark as this
+            for place in range(0, RING // 2, 2):
+                end = rows[RING_RADIUS + RING_Y[place], x + MARGIN + RING_X[place]]
+                opposite = rows[RING_RADIUS - RING_Y[place], x + MARGIN - RING_X[place]]
+                bright = min(bright, max(end, opposite))
+                dark = max(dark, min(end, opposite))
+            centre = rows[RING_RADIUS, x + MARGIN]
+            above = np.uint8(max(bright, centre) - centre)
+            below = np.uint8(centre - min(dark, centre))
+            passes[x] = max(above, below) > np.uint8(threshold)
+        for x in range(len(passes)):
+            # A loser is written and then overwritten, which is quicker than a branch.
+            candidates[count] = y * width + MARGIN + x
+            count += np.uint64(passes[x])
+    return candidates[:count]
+
+
+@njit(cache=True, nogil=True)
+def fast_scores(grey: Image, candidates: Indices, threshold: int) -> NDArray[np.uint16]:
+    """Score each candidate that has nine ring pixels in a row all brighter, or all darker, than it.
+
+    They must differ by over `threshold` levels. The score is the ring's total difference, and 0
+    for any other candidate.
+    """
+    flat = grey.ravel()
+    centres = flat[candidates]
+    ring = np.empty_like(centres)
+    scores = np.zeros(len(candidates), np.uint16)
+    # Each candidate has a bit for each place on its ring. Whole lists of these vectorise.
+    brighter = np.zeros_like(scores)
+    darker = np.zeros_like(scores)
+    for place in range(RING):
+        step = RING_Y[place] * grey.shape[1] + RING_X[place]
+        for n in range(len(candidates)):
+            ring[n] = flat[np.uint32(candidates[n] + step)]
+        for n in range(len(candidates)):
+            difference = np.int16(np.int16(ring[n]) - np.int16(centres[n]))
+            brighter[n] = 2 * brighter[n] + (difference > np.int16(threshold))
+            darker[n] = 2 * darker[n] + (difference < np.int16(-threshold))
+            scores[n] += abs(difference)
+    for n in range(len(candidates)):
+        scores[n] *= (_runs_of_nine(brighter[n]) | _runs_of_nine(darker[n])) != 0
     return scores
 
 
@@ -72,20 +107,29 @@ def _also_at(ring: Any, places: int) -> Any:
 
 
 @njit(cache=True, nogil=True)
-def local_maxima(scores: NDArray[np.uint16], candidates: NDArray[np.intp]) -> Pixels:
-    """Keep the candidates, given as flat indices, that beat their eight neighbours."""
-    flat = scores.ravel()
-    width = scores.shape[1]
-    points = np.empty((len(candidates), 2), np.intp)
+def local_maxima(
+    candidates: Indices, scores: NDArray[np.uint16], shape: tuple[int, ...]
+) -> tuple[Pixels, NDArray[np.uint16]]:
+    """Keep the candidates that beat their eight neighbours. Return their places and scores."""
+    height, width = shape
+    flat = np.zeros(height * width, np.uint16)
+    corners = np.empty_like(candidates)
     count = 0
-    for at in candidates:
+    for n in range(len(candidates)):
+        flat[candidates[n]] = scores[n]
+        corners[count] = candidates[n]
+        count += scores[n] > 0
+
+    points = np.empty((count, 2), np.intp)
+    peaks = np.empty(count, np.uint16)
+    kept = 0
+    for at in corners[:count]:
         before = max(flat[at - width - 1], flat[at - width], flat[at - width + 1], flat[at - 1])
         after = max(flat[at + width + 1], flat[at + width], flat[at + width - 1], flat[at + 1])
-        is_maximum = (flat[at] > before) & (flat[at] >= after)  # the first wins a tie
-        # A loser is written and then overwritten, which is quicker than a branch.
-        points[count, 1], points[count, 0] = divmod(np.uint32(at), np.uint32(width))
-        count += is_maximum
-    return points[:count]
+        points[kept, 1], points[kept, 0] = divmod(np.uint32(at), np.uint32(width))
+        peaks[kept] = flat[at]
+        kept += (flat[at] > before) & (flat[at] >= after)  # the first wins a tie
+    return points[:kept], peaks[:kept]
 
 
 @njit(cache=True, nogil=True)
@@ -108,13 +152,15 @@ def harris_scores(grey: Image, points: Pixels) -> Floats:
 
 
 @njit(cache=True, nogil=True)
-def count_earlier(cells: NDArray[np.intp], cell_count: int) -> NDArray[np.intp]:
-    """For each entry of a list of cells, count the earlier entries that name the same cell."""
-    seen = np.zeros(cell_count, np.intp)
-    earlier = np.empty_like(cells)
-    for n in range(len(cells)):
-        earlier[n] = seen[cells[n]]
-        seen[cells[n]] += 1
+def count_earlier(points: Pixels, side: int, shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """For each point of a picture, count the earlier ones in its cell of a grid of squares."""
+    seen = np.zeros((shape[0] // side + 1, shape[1] // side + 1), np.intp)
+    earlier = np.empty(len(points), np.intp)
+    for n in range(len(points)):
+        row = np.uint32(points[n, 1]) // np.uint32(side)
+        column = np.uint32(points[n, 0]) // np.uint32(side)
+        earlier[n] = seen[row, column]
+        seen[row, column] += 1
     return earlier
 
 
@@ -140,36 +186,41 @@ def blurred(grey: Image) -> Image:
 
 
 @njit(cache=True, nogil=True)
-def orientations(grey: Image, points: Pixels) -> Floats:
-    """Return the direction from each point to the centre of brightness of the disc round it."""
-    angles = np.empty(len(points))
+def cut_patches(grey: Image, points: Pixels, side: int) -> Image:
+    """Copy the square round each point into one row, so that the loops below read short lists."""
+    patches = np.empty((len(points), side, side), np.uint8)
     for n in range(len(points)):
-        x = points[n, 0]
-        y = points[n, 1]
-        moment_x = moment_y = 0
-        for i in range(2 * RADIUS + 1):
-            half_width = _HALF_WIDTHS[i]
-            row = grey[y + i - RADIUS, x - half_width : x + half_width + 1]
-            for j in range(len(row)):
-                moment_x += (j - half_width) * row[j]
-                moment_y += (i - RADIUS) * row[j]
-        angles[n] = np.arctan2(moment_y, moment_x)
+        for i in range(side):
+            row = grey[points[n, 1] - RADIUS + i][points[n, 0] - RADIUS :]
+            for j in range(side):
+                patches[n, i, j] = row[j]
+    return patches.reshape(len(points), side * side)
+
+
+@njit(cache=True, nogil=True)
+def orientations(patches: Image) -> Floats:
+    """Return the direction from the middle of each patch's disc to its centre of brightness."""
+    angles = np.empty(len(patches))
+    for n in range(len(patches)):
+        moment_x = moment_y = np.int32(0)
+        for k in range(PATCH * PATCH):
+            moment_x = np.int32(moment_x + _DISC_X[k] * patches[n, k])
+            moment_y = np.int32(moment_y + _DISC_Y[k] * patches[n, k])
+        angles[n] = np.arctan2(float(moment_y), float(moment_x))
     return angles
 
 
 @njit(cache=True, nogil=True)
-def compare_pairs(
-    grey: Image, points: Pixels, turns: NDArray[np.intp], offsets: NDArray[np.uint32]
-) -> Descriptors:
-    """Record which end of each pair is darker, at each point.
+def compare_pairs(patches: Image, angles: Floats, patterns: NDArray[np.uint16]) -> Descriptors:
+    """Record which end of each pair is darker, in each patch.
 
-    `offsets[turn]` lists the pairs' ends, as flat indices from the top left of a point's patch.
+    `patterns` has a row for each of some evenly spaced angles, which lists the pairs' ends.
     """
-    descriptors = np.zeros((len(points), WORDS), np.uint64)
-    for n in range(len(points)):
-        top_left = (points[n, 1] - RADIUS) * grey.shape[1] + points[n, 0] - RADIUS
-        patch = grey.ravel()[top_left:]
-        ends = offsets[turns[n]]
+    turns = len(patterns)
+    descriptors = np.zeros((len(patches), WORDS), np.uint64)
+    for n in range(len(patches)):
+        patch = patches[n]
+        ends = patterns[round(angles[n] * (turns / (2 * np.pi))) % turns]
         for word in range(WORDS):
             bits = 0
             for pair in range(WORD_BITS * word, WORD_BITS * (word + 1)):

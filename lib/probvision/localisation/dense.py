@@ -18,7 +18,7 @@ from probvision._support.arrays import Floats, Image, row_blocks
 from probvision._support.threads import share
 from probvision.image import as_uint8, resize
 from probvision.image.resampling import sample_points
-from probvision.localisation._dense import Indices, Singles, Spectra, multiply_and_sum
+from probvision.localisation._dense import Indices, Singles, Spectra, keep_best, multiply_and_sum
 from probvision.localisation.describing import ANGLE_PAIRS, Pyramid, channels, resizing
 from probvision.localisation.settings import DENSE
 from probvision.localisation.tiles import Tile
@@ -241,7 +241,8 @@ def _similarity(source: Floats, target: Floats, heading: float, zoom: float) -> 
 
 def _spectra(stack: Singles) -> Spectra:
     """Transform templates, so that multiplying by them correlates."""
-    spectra = fft.rfft2(stack, (WINDOW, WINDOW))
+    # One axis at a time, since the rows of padding need no transform.
+    spectra = fft.fft(fft.rfft(stack, WINDOW, axis=3), WINDOW, axis=2)
     return np.conjugate(spectra, out=spectra).reshape(*stack.shape[:2], -1)
 
 
@@ -279,7 +280,5 @@ def _search_windows(windows: Singles, spectra: Spectra, indices: Indices) -> tup
         product = multiply_and_sum(transformed, spectrum).reshape(count, *shape)
         # One axis at a time, since the rows that wrap round need not be finished.
         half_way = fft.ifft(product, axis=1, overwrite_x=True)[:, :WINDOW_STEP]
-        correlation = fft.irfft(half_way, axis=2)[:, :, :WINDOW_STEP]
-        np.putmask(best, correlation > correlations, index)
-        np.maximum(correlations, correlation, out=correlations)
+        keep_best(correlations, best, fft.irfft(half_way, axis=2), index)
     return correlations, best

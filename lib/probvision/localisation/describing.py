@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.ndimage import gaussian_filter, uniform_filter
+from scipy.ndimage import gaussian_filter1d, uniform_filter
 
 from probvision._support.arrays import Floats, Image
 from probvision.geometry.homography import point_jacobian, project
@@ -68,14 +68,14 @@ def _describe(planes: Floats | Image, blur: float, stride: int) -> Singles:
     stack = np.stack(
         [twice.real, twice.imag, four_times.real, four_times.imag, edges, light, red, yellow]
     )
-    stack = gaussian_filter(stack, blur, truncate=2.5, axes=(1, 2))[:, ::stride, ::stride]
+    stack = gaussian_filter1d(stack, blur, axis=2, truncate=2.5)[:, :, ::stride]
+    stack = gaussian_filter1d(stack, blur, axis=1, truncate=2.5)[:, ::stride]
 
     window = DENSE.mean_window // stride
     detail = stack - uniform_filter(stack, window, axes=(1, 2))
     power = detail**2
-    for (
-        pair
-    ) in ANGLE_PAIRS.values():  # a cosine and its sine share a divisor, so that they can turn
+    # A cosine and its sine share a divisor, so that they can turn.
+    for pair in ANGLE_PAIRS.values():
         power[pair] = power[pair].mean(axis=0)
     # Half of the divisor is the pixel's own power, which caps the say of a glint or a white van.
     variance = (uniform_filter(power, window, axes=(1, 2)) + power) / 2

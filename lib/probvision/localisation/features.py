@@ -16,7 +16,15 @@ from probvision._support.threads import THREADS, share
 from probvision.image import to_grey
 from probvision.image.resampling import pyramid_level
 from probvision.localisation import _features
-from probvision.localisation._features import BITS, MARGIN, RADIUS, WORDS, Descriptors, Pixels
+from probvision.localisation._features import (
+    BITS,
+    MARGIN,
+    PATCH,
+    RADIUS,
+    WORDS,
+    Descriptors,
+    Pixels,
+)
 from probvision.localisation.settings import SETTINGS
 
 LEVEL_STEP = 2 ** (1 / 3)  # three levels of the pyramid halve a picture
@@ -149,7 +157,7 @@ def _level_budgets(budget: int, levels: int) -> NDArray[np.intp]:
 
 def _fast_threshold(grey: Image) -> int:
     """Follow the usual difference across the radius of FAST's ring, so that haze matters little."""
-    radius = max(_features.RING_X)
+    radius = _features.RING_RADIUS
     stride = 2 * radius + 1  # one pixel for each ring's worth is sample enough
     here = grey[::stride, :-radius:stride].astype(np.int16)
     differences = np.abs(grey[::stride, radius::stride] - here)
@@ -162,10 +170,10 @@ def _corners(grey: Image, count: int, threshold: int) -> Pixels:
     if min(grey.shape) <= 2 * MARGIN or count < 1:
         return np.zeros((0, 2), dtype=np.intp)
     grey = np.ascontiguousarray(grey)
-    fast = _features.fast_scores(grey, threshold)
-    candidates = _features.local_maxima(fast, np.flatnonzero(fast > 0))
-    x, y = candidates.T
-    shortlist = _spread_out(candidates, fast[y, x], 2 * count, grey.shape)
+    candidates = _features.fast_candidates(grey, threshold)
+    scores = _features.fast_scores(grey, candidates, threshold)
+    corners, scores = _features.local_maxima(candidates, scores, grey.shape)
+    shortlist = _spread_out(corners, scores, 2 * count, grey.shape)
     # Harris's score grows as the fourth power of the contrast, and FAST's only as the first.
     harris = np.maximum(_features.harris_scores(grey, shortlist), 0) ** (1 / 4)
     return _spread_out(shortlist, harris, count, grey.shape)
@@ -175,19 +183,16 @@ def _spread_out(
     points: Pixels, strengths: NDArray[Any], count: int, shape: tuple[int, ...]
 ) -> Pixels:
     """Keep the `count` strongest points, each marked down for the better ones in its grid cell."""
-    height, width = shape
-    side = max(int(np.sqrt(height * width * SETTINGS.corners_per_cell / count)), 1)
-    rows = height // side + 1
-    columns = width // side + 1
-    strongest_first = np.argsort(strengths, kind="stable")[::-1]
-    points = points[strongest_first]
-    column, row = (points // side).T
-    better_in_cell = _features.count_earlier(row * columns + column, rows * columns)
-    merits = strengths[strongest_first] / np.sqrt(1 + better_in_cell / SETTINGS.corners_per_cell)
+    strongest_first = strengths.argsort(kind="stable")[::-1]
+    points = points.take(strongest_first, axis=0)
     if len(points) <= count:
         return points
+    height, width = shape
+    side = max(int(np.sqrt(height * width * SETTINGS.corners_per_cell / count)), 1)
+    better_in_cell = _features.count_earlier(points, side, shape)
+    merits = strengths[strongest_first] / np.sqrt(1 + better_in_cell / SETTINGS.corners_per_cell)
     least_merit = np.partition(merits, -count)[-count]
-    return points[merits >= least_merit][:count]
+    return points.compress(merits >= least_merit, axis=0)[:count]
 
 
 def _brief_pattern(rng: np.random.Generator) -> NDArray[np.complex128]:
@@ -206,17 +211,16 @@ def _brief_pattern(rng: np.random.Generator) -> NDArray[np.complex128]:
 
 BRIEF_PATTERN = _brief_pattern(np.random.default_rng(0))
 _TURNED_PATTERNS = np.outer(np.exp(2j * np.pi * np.arange(TURNS) / TURNS), BRIEF_PATTERN)
-_PATTERN_COLUMNS = np.rint(_TURNED_PATTERNS.real).astype(int) + RADIUS
-_PATTERN_ROWS = np.rint(_TURNED_PATTERNS.imag).astype(int) + RADIUS
+_IN_PATCH = np.rint(_TURNED_PATTERNS) + RADIUS * (1 + 1j)
+_PATTERN_INDICES = (_IN_PATCH.imag * PATCH + _IN_PATCH.real).astype(np.uint16)
 
 
 def _brief(grey: Image, corners: Pixels) -> tuple[Floats, Descriptors]:
     """Return each corner's angle, and the comparisons of the pattern turned by that angle."""
     smooth = _features.blurred(np.ascontiguousarray(grey))  # so that noise does not flip the bits
-    angles = _features.orientations(smooth, corners)
-    turns = np.rint(angles * (TURNS / (2 * np.pi))).astype(int) % TURNS
-    offsets = (_PATTERN_ROWS * grey.shape[1] + _PATTERN_COLUMNS).astype(np.uint32)
-    return angles, _features.compare_pairs(smooth, corners, turns, offsets)
+    patches = _features.cut_patches(smooth, corners, PATCH)
+    angles = _features.orientations(patches)
+    return angles, _features.compare_pairs(patches, angles, _PATTERN_INDICES)
 
 
 def nearest_and_ratio(a: Keypoints, b: Keypoints) -> tuple[NDArray[np.intp], Floats]:
@@ -292,6 +296,7 @@ def match(a: Keypoints, b: Keypoints, ratio: float = 0.8) -> NDArray[np.intp]:
 
 def _first_uses(features: Keypoints, used: NDArray[np.intp]) -> NDArray[np.intp]:
     """Return the positions in a list of features at which each corner first appears."""
-    column, row = (features.points[used] // (SETTINGS.same_corner * features.scales.min())).T
-    _, firsts = np.unique(column + 1j * row, return_index=True)
+    side = SETTINGS.same_corner * features.scales.min()
+    column, row = np.floor(features.points.take(used, axis=0) / side).T
+    _, firsts = np.unique(row * (column.max(initial=0) + 1) + column, return_index=True)
     return np.sort(firsts)

@@ -21,8 +21,10 @@ from probvision.geometry.homography import (
     normaliser,
     project,
 )
-from probvision.localisation._ransac import Complex, consistency_table
+from probvision.localisation._ransac import consistency_table
 from probvision.localisation.settings import SETTINGS
+
+type Complex = NDArray[np.complex128]
 
 INLIER_REACH = 4  # in standard deviations: about where a match's odds fall to 1
 LEAST_EXPONENT = -50  # lower ones make no difference, and are slow to exponentiate
@@ -253,12 +255,9 @@ def consistent_matches(pairs: Pairs, poses: Complex) -> Mask:
     """
     if poses.shape != (len(pairs),):
         raise ValueError(f"poses needs the shape ({len(pairs)},), not {poses.shape}")
-    source = _as_complex(pairs.source)
-    target = _as_complex(pairs.target)
     reaches = np.full(len(pairs), INLIER_REACH * pairs.noise)
-    return consistency_table(
-        source, target, poses, reaches, SETTINGS.pose_slack, SETTINGS.step_slack
-    )
+    matches = np.array([*pairs.source.T, *pairs.target.T, poses.real, poses.imag, reaches])
+    return consistency_table(matches, SETTINGS.pose_slack, SETTINGS.step_slack)
 
 
 def propose(pairs: Pairs, group: Mask, rng: Seed = 0) -> Floats:

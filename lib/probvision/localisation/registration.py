@@ -19,7 +19,8 @@ from probvision.geometry.homography import (
     point_jacobian,
     project,
 )
-from probvision.localisation._patches import REACH, SIDE, find_patches, patch_grid, zoom_at
+from probvision.localisation._patches import find_patches, patch_grid, zoom_at
+from probvision.localisation._sliding import REACH, SIDE
 from probvision.localisation.features import Keypoints, Orb, match
 from probvision.localisation.ransac import INLIER_REACH, Pairs, consistent_matches, propose
 from probvision.localisation.settings import SETTINGS, PolishingRound
@@ -138,7 +139,7 @@ def align(a: Keypoints, b: Keypoints, *, rng: Seed = 0) -> Registration:
     pairs = Pairs(a.points[in_a], b.points[in_b], noise, area=float(b.size.prod()))
     poses = b.scales[in_b] / a.scales[in_a] * np.exp(1j * (b.angles[in_b] - a.angles[in_a]))
     consistent = consistent_matches(pairs, poses)
-    support = consistent.sum(axis=1)
+    support = consistent.sum(axis=1, dtype=np.uint16)
 
     rng = np.random.default_rng(rng)
     best = Registration("no four matches agree on a pose", matches=pairs)
