@@ -20,12 +20,15 @@ from tests.results import run
 run(
     {
         "em": models.em,
+        "wide-em": models.wide_em,
         "auc": models.auc,
         "pca": models.pca,
         "skin": skin.posterior,
         "grabcut": segmentation.speed,
         "snakes": snakes.speed,
+        "ppca": subspaces.ppca,
         "subspaces": subspaces.subspaces,
+        "nonlinear": subspaces.nonlinear,
         "warp": subspaces.warps,
         "tracking": tracking.speed,
         "trees": trees.speed,

@@ -25,7 +25,14 @@ def blobs(count, dimension, k):
     return noise + rng.normal(100, 8, (k, dimension))[rng.integers(k, size=count)]
 
 
-def em_race(x, k):
+def overlapping(count, dimension, k):
+    """Clusters so close that every component has some share in every row."""
+    rng = np.random.default_rng(0)
+    centres = rng.normal(100, 1, (k, dimension))
+    return rng.normal(centres[rng.integers(k, size=count)], 3)
+
+
+def em_race(x, k, note=""):
     start = GaussianMixture.start(x, k)
     peer = mixture.GaussianMixture(
         k,
@@ -38,7 +45,7 @@ def em_race(x, k):
         precisions_init=np.linalg.inv(start.covariances),
     )
     return race(
-        f"30 EM steps, {len(x):,}×{x.shape[1]}, k={k}",
+        f"30 EM steps, {len(x):,}×{x.shape[1]}, k={k}{note}",
         partial(GaussianMixture.fit, x, k, init=start, max_iter=30, tol=0),
         {"": partial(peer.fit, x)},
         lambda ours, theirs: abs(ours.log_pdf(x).mean() - theirs.score(x)),
@@ -50,10 +57,17 @@ def em():
     yield em_race(colours(250_000), 8)
     yield em_race(blobs(10_000, 20, 5), 5)
     yield em_race(blobs(500, 2, 3), 3)
-    yield em_race(blobs(5000, 60, 4), 4)
     many = colours(5_000_000)
     fit = partial(GaussianMixture.fit, many, 8, restarts=1, max_iter=30, tol=0)
     yield alone("Seeding and 30 EM steps, 5,000,000×3, k=8", fit)
+
+
+def wide_em():
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    for k in (2, 5, 10):
+        yield em_race(blobs(6000, 50, k), k, ", apart")
+    for k in (2, 5):
+        yield em_race(overlapping(6000, 50, k), k, ", overlapping")
 
 
 def auc():
@@ -69,16 +83,20 @@ def auc():
         )
 
 
-def pca():
+def crop_rows(count):
     crops = np.vstack([random_crops(scene, 86, 60) for scene in datasets.scenes()])
-    rows = np.random.default_rng(0).permutation(crops).reshape(len(crops), -1)
-    for count, solvers in [
-        (400, ["full", "arpack", "randomized"]),
-        (4000, ["arpack", "randomized"]),
+    return np.random.default_rng(0).permutation(crops)[:count].reshape(count, -1).astype(float)
+
+
+def pca():
+    rows = crop_rows(4000)
+    for x, solvers in [
+        (rows[:400], ["arpack", "randomized"]),
+        (rows, ["randomized"]),
+        (rows.reshape(-1, 200)[:100_000], ["covariance_eigh"]),
     ]:
-        x = rows[:count].astype(float)
         yield race(
-            f"PCA, {count:,}×10,800, k=20",
+            f"PCA, {len(x):,}×{x.shape[1]:,}, k=20",
             partial(PCA.fit, x, 20),
             {name: partial(decomposition.PCA(20, svd_solver=name).fit, x) for name in solvers},
             lambda ours, theirs: abs(ours.shares / theirs.explained_variance_ratio_ - 1).max(),

@@ -10,8 +10,9 @@ from probvision.course import datasets
 from probvision.course.datasets.landmark_sets import face_landmarks
 from probvision.geometry import covered, procrustes, triangulate, warp
 from probvision.image import random_crops
-from probvision.models import GPLVM, PPCA, FactorAnalyser
+from probvision.models import GPLVM, PPCA, FactorAnalyser, MixtureOf, StudentT, log_posterior
 from tests.benchmarks.measure import alone, race
+from tests.benchmarks.models import crop_rows
 
 
 def shortfall(x, ours, theirs):
@@ -27,16 +28,20 @@ def shortfall(x, ours, theirs):
     return max(peer.log_pdf(x).mean() - ours.log_pdf(x).mean(), 0)
 
 
+def ppca():
+    rows = crop_rows(4000)
+    for x, solvers in [(rows[:400], ["arpack", "randomized"]), (rows, ["randomized"])]:
+        yield race(
+            f"PPCA, {len(x):,}×10,800, k=20",
+            partial(PPCA.fit, x, 20),
+            {name: partial(decomposition.PCA(20, svd_solver=name).fit, x) for name in solvers},
+            partial(shortfall, x),
+        )
+
+
 def subspaces():
     crops = np.vstack([random_crops(scene, 9, 60) for scene in datasets.scenes()])
     x = np.random.default_rng(0).permutation(crops)[:400].reshape(400, -1).astype(float)
-    solvers = ["full", "arpack", "randomized"]
-    yield race(
-        "PPCA, 400×10,800, k=20",
-        partial(PPCA.fit, x, 20),
-        {name: partial(decomposition.PCA(20, svd_solver=name).fit, x) for name in solvers},
-        partial(shortfall, x),
-    )
     peer = partial(decomposition.FactorAnalysis(20).fit, x)
     theirs = peer()
     converged = partial(FactorAnalyser.fit, x, 20)
@@ -49,8 +54,24 @@ def subspaces():
             {"": peer},
             partial(shortfall, x),
         )
+
+
+def gplvm_row(name, x):
+    fit = partial(GPLVM.fit, x)
+    model = fit()
+    y = x - x.mean(axis=0)
+    score, *_ = log_posterior(model.latents, model.signal, model.noise, y, model.kernel)
+    return alone(name, fit) | {"Score a row": score / len(x)}
+
+
+def nonlinear():
+    rng = np.random.default_rng(0)
+    x = 2 * rng.integers(2, size=(3000, 1)) + rng.standard_t(8, (3000, 10))
     shapes = procrustes(face_landmarks()[:200]).reshape(200, -1)
-    yield alone("GPLVM, 200 faces of 68 landmarks", partial(GPLVM.fit, shapes))
+    yield gplvm_row("GPLVM, 200 faces of 68 landmarks", shapes)
+    yield gplvm_row("GPLVM, 800×10", x[:800])
+    fit = partial(MixtureOf.fit, x, 2, StudentT.fit)
+    yield alone("Mixture of two t, 3,000×10", fit) | {"Score a row": fit().log_pdf(x).mean()}
 
 
 def peer_warp(image, source, target):

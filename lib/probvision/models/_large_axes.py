@@ -26,7 +26,8 @@ def large_axes(x: Samples, k: int) -> tuple[Floats, Floats, Floats, float] | Non
     if x.size < LEAST_VALUES or k > min(x.shape) / 6 or not _looks_accurate(x, k):
         return None
     parts = np.array_split(x, min(PARTS, len(x)))
-    mean = sum(share(lambda part: part.sum(axis=0), parts, x.size)) / len(x)
+    totals = share(lambda part: part.sum(axis=0), parts, x.size)
+    mean = np.sum(totals, axis=0) / len(x)
     route = axes.quickest_route(x, k)
     if route is axes.by_covariance and x.shape[1] <= MOST_BLOCK_COLUMNS:
         covariance = _scatter(parts, mean) / len(x)
