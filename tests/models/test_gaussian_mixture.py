@@ -49,9 +49,10 @@ def test_em_matches_scikit_learn_from_the_same_start(count, dimension, k):
         weights_init=start.weights,
         means_init=start.means,
         precisions_init=np.linalg.inv(start.covariances),
+        init_params="random_from_data",  # the cheapest; the start above overrides it
     ).fit(x)
     ours = GaussianMixture.fit(x, k, init=start, max_iter=7, tol=0)
-    assert ours.log_pdf(x) == pytest.approx(peer.score_samples(x), rel=1e-8)
+    np.testing.assert_allclose(ours.log_pdf(x), peer.score_samples(x), rtol=1e-8)
     assert ours.covariances == pytest.approx(peer.covariances_, rel=1e-6, abs=1e-8)
 
 
@@ -276,6 +277,7 @@ def test_a_subclass_is_fitted_by_its_own_m_step(dimension):
         weights_init=start.weights,
         means_init=start.means,
         precisions_init=1 / start.covariances.diagonal(axis1=1, axis2=2),
+        init_params="random_from_data",
     ).fit(x)
     ours = Diagonal.fit(x, 2, init=start, tol=1e-12, max_iter=2000)
     assert ours.log_pdf(x) == pytest.approx(peer.score_samples(x), rel=1e-5)

@@ -1,5 +1,7 @@
 """PCA by every route, against scikit-learn and a worked example."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 import sklearn.decomposition
@@ -11,6 +13,7 @@ from probvision.models import PCA, _large_axes, axes
 ROUTES = [axes.by_covariance, axes.by_svd, axes.by_gram, axes.by_krylov]
 
 
+@cache
 def table(count, dimension, seed=0, decay=1.0):
     rng = np.random.default_rng(seed)
     spread = 40 / np.arange(1, dimension + 1) ** decay
@@ -20,6 +23,11 @@ def table(count, dimension, seed=0, decay=1.0):
         * spread
         @ np.linalg.qr(rng.normal(size=(dimension,) * 2))[0]
     )
+
+
+@cache
+def peer_fit(shape, decay):
+    return sklearn.decomposition.PCA(5, svd_solver="full").fit(table(*shape, decay=decay))
 
 
 def test_worked_example():
@@ -36,18 +44,18 @@ def test_worked_example():
 )
 def test_every_route_matches_scikit_learn_signs_included(route, shape, decay):
     x = table(*shape, decay=decay)
-    ours, peer = PCA.fit(x, 5, route=route), sklearn.decomposition.PCA(5, svd_solver="full").fit(x)
+    ours, peer = PCA.fit(x, 5, route=route), peer_fit(shape, decay)
     assert ours.variances == pytest.approx(peer.explained_variance_ * (1 - 1 / len(x)), rel=1e-7)
-    assert ours.components == pytest.approx(peer.components_, abs=1e-4)
+    np.testing.assert_allclose(ours.components, peer.components_, rtol=0, atol=1e-4)
     assert ours.shares == pytest.approx(peer.explained_variance_ratio_)
 
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_components_beyond_the_rank_are_still_orthonormal(route):
-    x = table(400, 2) @ np.random.default_rng(0).normal(size=(2, 300))
+    x = table(200, 2) @ np.random.default_rng(0).normal(size=(2, 150))
     model = PCA.fit(x, 4, route=route)
     assert model.components @ model.components.T == pytest.approx(np.eye(4), abs=1e-9)
-    assert model.reconstruct(model.project(x)) == pytest.approx(x)
+    np.testing.assert_allclose(model.reconstruct(model.project(x)), x, rtol=1e-6)
     assert (model.variances >= 0).all()
 
 
@@ -92,7 +100,7 @@ def test_single_precision_is_used_only_where_it_is_accurate(
 
 
 def test_one_huge_column_that_a_glance_misses_does_not_drown_the_rest(monkeypatch):
-    x = table(90, 300)
+    x = table(90, 300).copy()
     x[:, 1] *= 1e5
     exact = PCA.fit(x, 5)
     monkeypatch.setattr(_large_axes, "LEAST_VALUES", 0)

@@ -1,6 +1,7 @@
 """The skin model, on photos that it was not trained on."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from probvision.course import datasets
 from probvision.image import log_opponent, resize
 from probvision.models import roc
 from probvision.skin import SkinModel, auto_expose, expose, pixel_features
+from probvision.skin.settings import SETTINGS
 
 PHOTOS = datasets.skin_photos()
 HAND = PHOTOS["hand"]
@@ -23,18 +25,36 @@ def model():
     return SkinModel.pretrained()
 
 
+@pytest.fixture
+def small_jobs(monkeypatch):
+    """Work at a twentieth of the usual size, where a test does not depend on real textures."""
+    small = replace(SETTINGS, working_pixels=10_000, training_pixels=8000)
+    for module in ("features", "model"):
+        monkeypatch.setattr(f"probvision.skin.{module}.SETTINGS", small)
+
+
+@cache
+def posterior_of(name):
+    return SkinModel.pretrained().posterior(PHOTOS[name].image)
+
+
+@cache
+def mask_of(name, stops):
+    return SkinModel.pretrained().segment(expose(PHOTOS[name].image, stops))
+
+
 @pytest.mark.parametrize(("name", "least"), [("hand", 0.98), ("hopper", 0.98), ("astronaut", 0.85)])
-def test_pretrained_model_ranks_skin_first(model, name, least):
+def test_pretrained_model_ranks_skin_first(name, least):
     photo = PHOTOS[name]
-    assert roc(photo.skin[photo.known], model.posterior(photo.image)[photo.known]).auc > least
+    assert roc(photo.skin[photo.known], posterior_of(name)[photo.known]).auc > least
 
 
 def test_type_and_size_do_not_matter(model):
-    posterior = model.posterior(HAND.image)
+    posterior = posterior_of("hand")
     assert 0 <= posterior.min() <= posterior.max() <= 1
     assert np.array_equal(model.posterior(HAND.image / 255), posterior)
     large = model.segment(resize(HAND.image, 1920, 1440))
-    assert np.mean(large[1::3, 1::3] == model.segment(HAND.image)) > 0.98
+    assert np.mean(large[1::3, 1::3] == mask_of("hand", 0)) > 0.98
     assert model.segment(HAND.image[:1, :3]).shape == (1, 3)
 
 
@@ -42,6 +62,7 @@ def test_type_and_size_do_not_matter(model):
     ("colour", "is_skin"),
     [((215, 160, 130), True), ((141, 90, 62), True), ((40, 90, 200), False), ((0, 0, 0), False)],
 )
+@pytest.mark.usefixtures("small_jobs")
 def test_a_flat_patch_is_judged_by_its_colour(model, colour, is_skin):
     assert (model.segment(np.full((20, 30, 3), colour, dtype=np.uint8)) == is_skin).all()
 
@@ -90,6 +111,7 @@ def scene(seed):
 
 
 @pytest.mark.parametrize("as_saved", [np.asarray, lambda mask: np.dstack([mask * 252 + 3] * 3)])
+@pytest.mark.usefixtures("small_jobs")
 def test_fit_learns_whatever_the_masks_mark(as_saved):
     (image, mask), (new_image, new_mask) = scene(0), scene(9)
     found = SkinModel.fit([image], [as_saved(mask)], k=2).segment(new_image)
@@ -113,7 +135,7 @@ def test_bad_training_data_is_named(images, masks, complaint):
 def test_a_saved_model_comes_back_whole(model, tmp_path):
     model.save(tmp_path / "mine")
     again = SkinModel.load(tmp_path / "mine")
-    assert np.array_equal(again.posterior(HAND.image), model.posterior(HAND.image))
+    assert np.array_equal(again.posterior(HAND.image), posterior_of("hand"))
     assert again.trained_on == model.trained_on
 
 
@@ -134,9 +156,9 @@ def test_format_1_gives_the_posterior_that_release_0_1_0_gave(tmp_path):
 
 @pytest.mark.parametrize("name", ["hand", "hopper"])
 @pytest.mark.parametrize("stops", [0, -2])
-def test_skin_is_found_in_good_and_in_dim_light(model, name, stops):
+def test_skin_is_found_in_good_and_in_dim_light(name, stops):
     photo = PHOTOS[name]
-    found = model.segment(expose(photo.image, stops))
+    found = mask_of(name, stops)
     assert found[photo.skin].mean() > 0.85
     assert found[photo.other].mean() < 0.03
 
@@ -151,9 +173,10 @@ def test_fur_and_wood_are_called_skin_half_as_often_as_by_release_0_1_0(model, n
 def test_the_cut_shortens_the_outline(model):
     photo = PHOTOS["hopper"].image
     alone = model.segment(photo, smoothness=0)
-    assert np.diff(model.segment(photo)).sum() < 0.8 * np.diff(alone).sum()
+    assert np.diff(mask_of("hopper", 0)).sum() < 0.8 * np.diff(alone).sum()
 
 
+@pytest.mark.usefixtures("small_jobs")
 def test_the_ends_of_the_threshold_give_everything_and_nothing(model):
     assert model.segment(HAND.image, threshold=0).all()
     assert not model.segment(HAND.image, threshold=1).any()
@@ -165,6 +188,7 @@ def test_a_bad_smoothness_is_named(model, smoothness):
         model.segment(HAND.image, smoothness=smoothness)
 
 
+@pytest.mark.usefixtures("small_jobs")
 def test_a_model_of_your_own_works_in_dim_light():
     (image, mask), (new_image, new_mask) = scene(0), scene(9)
     found = SkinModel.fit([image], [mask], k=2).segment(expose(new_image, -3))
@@ -178,6 +202,7 @@ def test_the_context_corrects_mixtures_that_are_wrong(model):
     assert np.mean(revised.segment(new_image) == new_mask) > 0.97
 
 
+@pytest.mark.usefixtures("small_jobs")
 def test_unknown_pixels_do_not_count_in_the_densities():
     image, mask = scene(0)
     image[45:] = (0, 0, 255)

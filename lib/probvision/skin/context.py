@@ -111,6 +111,7 @@ def _grain(brightness: Maps, width: int) -> list[Maps]:
 
 def _pool(maps: Maps, width: int) -> Maps:
     """Average over a square twice, which is near to a Gaussian blur and as quick at any width."""
+    pooled = maps.copy()
     for axis in (-1, -1, -2, -2):
-        maps = uniform_filter1d(maps, width, axis)
-    return maps
+        uniform_filter1d(pooled, width, axis, output=pooled)
+    return pooled

@@ -109,8 +109,6 @@ def _working_mask(mask: ArrayLike, photo: Image, resized: Image, name: str) -> M
         raise ValueError(f"{name} has shape {levels.shape}, but its photo has {np.shape(photo)}")
     if levels.ndim == 3:
         levels = levels.max(axis=2)
-    marked = levels if levels.dtype == bool else levels > max(levels.max(), 1) / 2
+    white = max(levels.max(), 1)
     height, width = resized.shape[:2]
-    if marked.all():  # as when every pixel is known; resizing a large mask is slow
-        return np.ones((height, width), dtype=bool)
-    return resize_map(marked, width, height) > 0.5
+    return resize_map(levels > white / 2, width, height) > 0.5
