@@ -1,8 +1,11 @@
-"""The marginal likelihood of curve trees by messages, beside the dense formula."""
+"""The likelihood of curve trees by messages, beside the dense formula; and the searches."""
+
+from functools import partial
 
 import numpy as np
 
-from probvision.curves import CurveTrees, Link, Prior, Stem, dense
+from probvision.course.simulated import plants, unlabelled
+from probvision.curves import CurveTrees, Link, Prior, Stem, associate, dense, solve
 from tests.benchmarks.measure import alone, race
 
 
@@ -26,3 +29,11 @@ def speed():
         yield alone(
             f"100,000 points on {stems:,} stems", random_tree(100_000, stems).log_likelihood
         )
+    for stems in (4, 40):
+        plant = plants.plant(stems, rng=1)
+        cameras = plants.cameras_around(plant)
+        job = partial(solve, cameras, plants.trace(plant, cameras), plants.PRIOR)
+        yield alone(f"Solving {stems} stems in 4 views", job)
+        scene = unlabelled.scene(plant, rng=1)
+        job = partial(associate, scene.cameras, scene.polylines, plants.PRIOR)
+        yield alone(f"Grouping the tracings of {stems} stems", job)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import savgol_filter
 from scipy.stats import multivariate_normal
 
 from probvision.course.simulated import plants
@@ -21,6 +22,8 @@ from probvision.curves import (
     rough_curve,
     solve,
 )
+from probvision.curves.observing import smoothed
+from probvision.curves.settings import SETTINGS
 from probvision.geometry.polylines import arc_lengths, nearest
 
 PLANT = plants.plant(4, rng=3)
@@ -28,12 +31,12 @@ CAMERAS = plants.cameras_around(PLANT)
 TRACINGS = plants.trace(PLANT, CAMERAS)
 
 
-@given(st.integers(0, 999))
-def test_matching_in_order_is_the_best_of_all_orders(seed):
+@given(st.integers(0, 999), st.integers(0, 5))
+def test_matching_in_order_is_the_best_of_all_orders(seed, leap):
     costs = np.random.default_rng(seed).exponential(30, (4, 6))
-    rising = [c for c in combinations_with_replacement(range(6), 4) if max(np.diff(c)) <= 2]
+    rising = [c for c in combinations_with_replacement(range(6), 4) if max(np.diff(c)) <= leap]
     falling = [columns[::-1] for columns in rising]
-    for match, orders in zip(ordered_matches(costs, 2), [rising, falling], strict=True):
+    for match, orders in zip(ordered_matches(costs, leap), [rising, falling], strict=True):
         totals = {columns: costs[range(4), columns].sum() for columns in orders}
         assert tuple(match.columns) == min(totals, key=totals.get)
         assert match.cost == pytest.approx(min(totals.values()))
@@ -99,3 +102,10 @@ def test_dense_noisy_tracing_does_not_stretch_a_stem():
     polylines = plants.trace(stalk, CAMERAS, noise=2, spacing=0.3)[0]
     stem = observe(as_views(CAMERAS, polylines), replace(PRIOR, noise=4), stalk.curves[0])
     assert stem.length == pytest.approx(40, abs=1.5)
+
+
+@pytest.mark.parametrize(("pieces", "window"), [(4, 11), (1, 39)])
+def test_smoothing_fits_a_line_to_each_window(pieces, window):
+    polyline = np.random.default_rng(0).normal([3, -1], 2, (40, 2)).cumsum(axis=0)
+    expected = savgol_filter(polyline, window, polyorder=1, axis=0)
+    assert smoothed(polyline, pieces * SETTINGS.straight) == pytest.approx(expected)

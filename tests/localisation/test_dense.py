@@ -18,12 +18,13 @@ FOOTPRINT = 400 * SHEET.pixel_metres
 TO_SHEET = np.array([[1.0, 0, 300], [0, 1, 200], [0, 0, 1]])
 
 
-def test_windowed_ffts_give_the_plain_correlation():
+@pytest.mark.parametrize("heading", [25, 205])  # the second is found by convolving with the first
+def test_windowed_ffts_give_the_plain_correlation(heading):
     level = SHEET.level(45.0)  # several windows each way
-    (template,) = templates(CROP, [25])
+    (template,) = templates(CROP, [heading])
     plain = sum(correlate(a, b, mode="same") for a, b in zip(level, template, strict=True))
     assert min(level.shape[1:]) > 160
-    assert correlation_map(CROP, SHEET, 25, 45.0) == pytest.approx(plain, abs=1e-5)
+    np.testing.assert_allclose(correlation_map(CROP, SHEET, heading, 45.0), plain, 0, atol=1e-5)
 
 
 def test_turning_the_channels_is_describing_the_turned_photo():
@@ -37,8 +38,8 @@ def test_turning_the_channels_is_describing_the_turned_photo():
 def test_edge_channels_ignore_which_side_is_brighter(seed, height, width):
     picture = np.random.default_rng(seed).integers(0, 256, (height, width, 3), dtype=np.uint8)
     positive, negative = channels(picture), channels(255 - picture)
-    assert negative[:5] == pytest.approx(positive[:5], abs=5e-3)
-    assert negative[5:] == pytest.approx(-positive[5:], abs=5e-3)
+    assert abs(negative[:5] - positive[:5]).max() <= 5e-3
+    assert abs(negative[5:] + positive[5:]).max() <= 5e-3
 
 
 @pytest.mark.parametrize("turns", range(4))

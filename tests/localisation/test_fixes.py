@@ -7,17 +7,23 @@ import pytest
 from probvision.course import datasets
 from probvision.course.datasets import places
 from probvision.course.simulated import flights
-from probvision.localisation import Fix, GeoMap, Tile, locate, save_geojson
+from probvision.localisation import Fix, GeoMap, Orb, Tile, align, locate, save_geojson
 
 GROUND = flights.part(places.las_vegas(), 0, 0, 900, 700)
 NORTH, WEST, DEGREES = 36.1423377, -115.2338076, 2.7e-6  # from the GeoTIFF's tags
 CROP = GROUND.image[200:440, 300:620]
+AROUND_CROP = flights.part(GROUND, 290, 190, 340, 260)  # a refusal searches all of its map
 CROP_CENTRE = np.array([NORTH - 320 * DEGREES, WEST + 460 * DEGREES])
 
 
 @pytest.fixture(scope="module")
 def geo_map():
     return GeoMap.of(GROUND, accuracy=0)
+
+
+@pytest.fixture(scope="module")
+def small_map():
+    return GeoMap.of(AROUND_CROP)
 
 
 def error(fix, place):
@@ -48,7 +54,8 @@ def test_the_registration_s_own_covariance_is_of_about_the_right_size(geo_map):
     squares = []
     for seed in range(20):
         view = flights.random_shot(GROUND, seed, (320, 240)).of(GROUND, seed)
-        found = locate(view.photo, geo_map).registration
+        found = align(Orb()(view.photo), geo_map.features[0])
+        assert found.accepted
         fix = Fix.of(found, geo_map.sheets[0], np.array([320, 240]), "keypoints", 0)
         offset = fix.offset(view.place)
         squares.append(offset @ np.linalg.solve(fix.covariance, offset))
@@ -81,7 +88,7 @@ def test_a_photo_across_four_tiles_is_fixed(overlap):
 
 def test_two_sheets_are_rivals_only_if_they_disagree(geo_map):
     assert locate(CROP, GeoMap(2 * geo_map.sheets, 2 * geo_map.features))
-    twins = GeoMap.of([GROUND, Tile(GROUND.image, GROUND.bounds + 0.5)])
+    twins = GeoMap.of([AROUND_CROP, Tile(AROUND_CROP.image, AROUND_CROP.bounds + 0.5)])
     assert "two different places" in locate(CROP, twins).reason
 
 
@@ -122,8 +129,8 @@ def test_the_right_one_of_two_distant_tiles_is_chosen():
     [np.zeros((300, 400)), CROP[:1, :1], CROP[::-1], datasets.photo("cat")],
     ids=["blank", "tiny", "mirrored", "cat"],
 )
-def test_anything_else_gets_a_reason_and_no_fix(geo_map, photo):
-    refusal = locate(photo, geo_map)
+def test_anything_else_gets_a_reason_and_no_fix(small_map, photo):
+    refusal = locate(photo, small_map)
     assert not refusal
     assert str(refusal) == f"no fix: {refusal.reason}"
     assert refusal.reason
@@ -135,7 +142,7 @@ def test_a_featureless_map_gives_no_fix():
 
 def test_geojson_has_longitude_first_and_a_closed_anticlockwise_ring(geo_map, tmp_path):
     name, path = '007 "é"\n</b>', tmp_path / "new/fixes.geojson"
-    fixes = {name: locate(CROP, geo_map), "1e3": locate(CROP * 0, geo_map)}
+    fixes = {name: locate(CROP, geo_map), "1e3": locate(CROP[:1, :1], geo_map)}
     save_geojson(path, fixes)
     point, polygon, refusal = json.loads(saved := path.read_text())["features"]
     assert point["geometry"]["coordinates"] == pytest.approx(CROP_CENTRE[::-1], abs=1e-6)

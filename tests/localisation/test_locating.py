@@ -5,6 +5,7 @@ import pytest
 
 from probvision.course.datasets import places
 from probvision.course.simulated import flights
+from probvision.image import resize
 from probvision.localisation import (
     GeoMap,
     NoFix,
@@ -17,8 +18,10 @@ from probvision.localisation import (
 )
 from probvision.localisation.scope import Scope
 
-GROUND = flights.part(places.las_vegas(), 200, 300, 900, 800)
-SHOT = flights.Shot((430, 380), heading=140, scale=1.05, tilt=3, size=(360, 270), mismatch=1)
+# A search's time goes with the map's pixels, so the ground has only a third of its detail.
+DETAILED = flights.part(places.las_vegas(), 200, 300, 900, 780)
+GROUND = Tile(resize(DETAILED.image, 300, 260), DETAILED.bounds)
+SHOT = flights.Shot((143, 127), heading=140, scale=0.7, tilt=3, size=(180, 135), mismatch=1)
 VIEW = SHOT.of(GROUND)
 
 
@@ -38,8 +41,8 @@ def error(fix, place):
 
 
 def orchard(period):
-    plot = flights.part(GROUND, 440, 200, period, period)
-    return flights.repeated(GROUND, plot, 330, 0, 600 // period + 1, 800 // period + 1)
+    plot = flights.part(GROUND, 147, 67, period, period)
+    return flights.repeated(GROUND, plot, 110, 0, 200 // period + 1, 260 // period + 1)
 
 
 def test_the_dense_search_places_a_photo_that_keypoints_cannot(fix):
@@ -58,7 +61,7 @@ def test_tags_right_or_wrong_give_the_same_place(geo_map, fix, height, heading):
 
 
 def test_a_wrong_prior_gives_the_same_place(geo_map, fix):
-    wrong = Prior(GROUND.to_degrees([100, 700]), reach=20, footprint=70, heading=10)
+    wrong = Prior(GROUND.to_degrees([33, 233]), reach=20, footprint=70, heading=10)
     assert error(locate(VIEW.photo, geo_map, last=wrong), fix.place) < 0.5
 
 
@@ -70,22 +73,22 @@ def test_a_mirrored_map_gives_no_fix():
 
 def test_a_lone_symmetrical_thing_is_not_believed():
     ground = GROUND.image.copy()
-    ground[250:550, 450:700] = ground[250:550, 200:450][:, ::-1]
+    ground[83:183, 150:233] = ground[83:183, 67:150][:, ::-1]
     tile = Tile(ground, GROUND.bounds)
-    photo = replace(SHOT, centre=(449.5, 400), heading=0).of(tile).photo
+    photo = replace(SHOT, centre=(149.5, 133), heading=0).of(tile).photo
     assert "mirror image" in locate(photo, GeoMap.of(tile)).reason
 
 
-@pytest.mark.parametrize("period", [60, 100])
+@pytest.mark.parametrize("period", [20, 33])
 def test_ground_that_repeats_is_refused_with_advice(period):
     ground = orchard(period)
-    view = flights.Shot((620, 400), heading=period, size=(300, 240)).of(ground)
+    view = flights.Shot((207, 133), heading=3 * period, scale=0.67, size=(150, 120)).of(ground)
     assert "the last fix" in locate(view.photo, GeoMap.of(ground)).reason
 
 
 def test_a_flight_is_carried_over_ground_that_repeats():
-    ground = orchard(80)
-    shots = [flights.Shot((x, 400), 85, size=(240, 200)) for x in (160, 300, 445, 585, 730)]
+    ground = orchard(27)
+    shots = [flights.Shot((x, 133), 85, 0.67, size=(120, 100)) for x in (53, 100, 148, 195, 243)]
     views = [shot.of(ground) for shot in shots]
     geo_map = GeoMap.of(ground)
     assert not locate(views[-1].photo, geo_map)
@@ -136,5 +139,6 @@ def test_a_hint_that_is_no_hint_is_named(geo_map, hint):
 
 
 @pytest.mark.parametrize("shape", [(33, 3000), (3000, 40, 3), (32, 32)])
-def test_odd_photos_are_refused_without_an_error(geo_map, shape):
+def test_odd_photos_are_refused_without_an_error(shape):
+    geo_map = GeoMap.of(flights.part(GROUND, 0, 0, 120, 100))
     assert not locate(np.random.default_rng(0).random(shape), geo_map, heading=0)

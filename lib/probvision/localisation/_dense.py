@@ -9,32 +9,66 @@ type Singles = NDArray[np.float32]
 type Indices = NDArray[np.intp]
 type Spectra = NDArray[np.complex64]
 
+CHANNELS = 8  # that describe a pixel
+BAND = 160  # frequencies that are multiplied at a time; it must divide a spectrum's size
+
+
+def in_bands(spectra: Spectra) -> Singles:
+    """Lay (N, CHANNELS, rows, columns) spectra out as `multiply_and_sum` reads them.
+
+    That is (N, bands, 2 · CHANNELS · BAND): each channel's real parts, and then the imaginary.
+    """
+    bands = spectra.reshape(len(spectra), CHANNELS, -1, BAND).swapaxes(1, 2)
+    parts = np.empty((*bands.shape[:2], 2, CHANNELS, BAND), np.float32)
+    parts[:, :, 0] = bands.real
+    parts[:, :, 1] = bands.imag
+    return parts.reshape(*bands.shape[:2], -1)
+
 
 @njit(cache=True, nogil=True, fastmath=True)
-def multiply_and_sum(windows: Spectra, template: Spectra) -> Spectra:
-    """Multiply (N, C, F) spectra by (C, F) ones, and sum over the channels."""
-    count, channels, frequencies = windows.shape
-    sums = np.zeros((count, frequencies), np.complex64)
-    for n in range(count):
-        total = sums[n]
-        for channel in range(channels):
-            first = windows[n, channel]
-            second = template[channel]
-            for f in range(frequencies):
-                total[f] += first[f] * second[f]
-    return sums
+def multiply_and_sum(windows: Singles, template: Singles) -> Spectra:
+    """Multiply N spectra by a template's, and sum over the channels.
+
+    Return (2, N, bands, BAND): the products with its conjugate, and with itself, which share terms.
+    """
+    count, bands, _ = windows.shape
+    sums = np.empty((2, count, bands, 2 * BAND), np.float32)
+    both = np.empty(4 * BAND, np.float32)  # the loop vectorises only if it fills a single list
+    for band in range(bands):
+        for n in range(count):
+            for f in range(BAND):
+                ac = ad = bc = bd = np.float32(0)
+                for channel in range(CHANNELS):
+                    a = windows[n, band, channel * BAND + f]
+                    b = windows[n, band, (CHANNELS + channel) * BAND + f]
+                    c = template[band, channel * BAND + f]
+                    d = template[band, (CHANNELS + channel) * BAND + f]
+                    ac += a * c
+                    ad += a * d
+                    bc += b * c
+                    bd += b * d
+                both[2 * f] = ac + bd  # (a + ib)(c − id)
+                both[2 * f + 1] = bc - ad
+                both[2 * (BAND + f)] = ac - bd  # (a + ib)(c + id)
+                both[2 * (BAND + f) + 1] = bc + ad
+            for k in range(2 * BAND):
+                sums[0, n, band, k] = both[k]
+                sums[1, n, band, k] = both[2 * BAND + k]
+    return sums.view(np.complex64)
 
 
 @njit(cache=True, nogil=True)
-def keep_best(highest: Singles, best: NDArray[np.uint16], values: Singles, index: int) -> None:
-    """Raise `highest` to any greater `values`, and put `index` in `best` there. All in place."""
+def keep_best(
+    highest: Singles, best: NDArray[np.uint16], values: Singles, first: int, index: int
+) -> None:
+    """Raise `highest` to any greater `values` from column `first` on, and put `index` in `best`."""
     count, rows, columns = highest.shape
     for n in range(count):
         for i in range(rows):
             for j in range(columns):
-                is_higher = values[n, i, j] > highest[n, i, j]
-                best[n, i, j] += is_higher * (index - best[n, i, j])
-                highest[n, i, j] = max(highest[n, i, j], values[n, i, j])
+                value = values[n, i, np.uint64(first + j)]  # unsigned, so that the loop vectorises
+                best[n, i, j] += (value > highest[n, i, j]) * (index - best[n, i, j])
+                highest[n, i, j] = max(highest[n, i, j], value)
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -7,6 +7,7 @@ photo is turned once for each heading, and the map's levels are described once f
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,7 +19,7 @@ from probvision._support.arrays import Floats, Image, row_blocks
 from probvision._support.threads import share
 from probvision.image import as_uint8, resize
 from probvision.image.resampling import sample_points
-from probvision.localisation._dense import Indices, Singles, Spectra, keep_best, multiply_and_sum
+from probvision.localisation._dense import Indices, Singles, in_bands, keep_best, multiply_and_sum
 from probvision.localisation.describing import ANGLE_PAIRS, Pyramid, channels, resizing
 from probvision.localisation.settings import DENSE
 from probvision.localisation.tiles import Tile
@@ -27,7 +28,7 @@ STRIDE = 2  # the channels are found at twice the detail at which they are searc
 REACH = DENSE.coarse_diagonal // 2  # from the template's centre to its edge, in samples
 WINDOW = 160  # the side of each FFT; the map is cut into overlapping windows of this size
 WINDOW_STEP = WINDOW - 2 * REACH  # the part of each in which the correlation does not wrap round
-WINDOWS_AT_ONCE = 8  # so that their spectra stay in the processor's cache
+WINDOWS_AT_ONCE = 4  # so that their spectra stay in the processor's cache
 HEADINGS = np.arange(0, 360, DENSE.heading_step, dtype=float)
 
 
@@ -173,8 +174,7 @@ def correlation_map(photo: Image, sheet: DenseSheet, heading: float, footprint: 
     (rows, columns) float32 array
         For the photo's centre at each point of a grid that spans the sheet.
     """
-    spectra = _spectra(templates(photo, [heading]))
-    correlations, _ = _best_headings(sheet.level(footprint), spectra)
+    correlations, _ = _best_headings(sheet.level(footprint), _filters(photo, np.array([heading])))
     return correlations
 
 
@@ -206,11 +206,11 @@ def find_peaks(
         A few for each footprint, the best first.
     """
     headings = np.atleast_1d(headings)
-    spectra = _spectra(templates(photo, headings))
+    filters = _filters(photo, headings)
     size = np.array(np.shape(photo)[1::-1])
     peaks = []
     for footprint in footprints:
-        correlations, best_headings = _best_headings(sheet.level(footprint), spectra)
+        correlations, best_headings = _best_headings(sheet.level(footprint), filters)
         is_peak = correlations == maximum_filter(correlations, DENSE.peak_window)
         rows, columns = np.nonzero(is_peak & (correlations > 0))
         order = np.argsort(-correlations[rows, columns], kind="stable")
@@ -239,15 +239,32 @@ def _similarity(source: Floats, target: Floats, heading: float, zoom: float) -> 
     return homography
 
 
-def _spectra(stack: Singles) -> Spectra:
-    """Transform templates, so that multiplying by them correlates."""
-    # One axis at a time, since the rows of padding need no transform.
-    spectra = fft.fft(fft.rfft(stack, WINDOW, axis=3), WINDOW, axis=2)
-    return np.conjugate(spectra, out=spectra).reshape(*stack.shape[:2], -1)
+class _Filter(NamedTuple):
+    """A template's spectrum, which serves two opposite headings.
+
+    Half a turn flips a template and leaves its angle channels as they were. Correlating with a
+    flipped template is convolving with the template itself.
+    """
+
+    spectrum: Singles
+    headings: dict[int, int]  # the index of each, under its half turns from the template: 0 or 1
 
 
-def _best_headings(level: Singles, spectra: Spectra) -> tuple[Singles, Image]:
-    """Return the best correlation at each position of a level, and which template gave it."""
+def _filters(photo: Image, headings: Floats) -> list[_Filter]:
+    half_turns, remainders = np.divmod(headings, 180)
+    distinct = np.unique(remainders)
+    filters = []
+    for remainder, template in zip(distinct, templates(photo, distinct), strict=True):
+        # One axis at a time, since the rows of padding need no transform.
+        spectrum = fft.fft(fft.rfft(template, WINDOW, axis=2), WINDOW, axis=1)
+        indices = np.flatnonzero(remainders == remainder).tolist()
+        uses = {int(half_turns[index] % 2): index for index in indices}
+        filters.append(_Filter(in_bands(spectrum[None])[0], uses))
+    return filters
+
+
+def _best_headings(level: Singles, filters: list[_Filter]) -> tuple[Singles, Image]:
+    """Return the best correlation at each position of a level, and which heading gave it."""
     _, rows, columns = level.shape
     down, across = np.ceil(np.divide([rows, columns], WINDOW_STEP)).astype(int)
     below = REACH + down * WINDOW_STEP - rows
@@ -258,8 +275,8 @@ def _best_headings(level: Singles, spectra: Spectra) -> tuple[Singles, Image]:
 
     indices = np.argwhere(np.ones((down, across)))
     batches = row_blocks(indices, min(WINDOWS_AT_ONCE, (len(indices) + 1) // 2))
-    work = len(indices) * len(spectra) * WINDOW**2
-    found = share(partial(_search_windows, windows, spectra), batches, work)
+    work = len(indices) * len(filters) * WINDOW**2
+    found = share(partial(_search_windows, windows, filters), batches, work)
 
     def joined(parts: Sequence[Singles | Image]) -> Singles | Image:
         grid = np.concatenate(parts).reshape(down, across, WINDOW_STEP, WINDOW_STEP)
@@ -269,16 +286,20 @@ def _best_headings(level: Singles, spectra: Spectra) -> tuple[Singles, Image]:
     return joined(correlations), joined(best)
 
 
-def _search_windows(windows: Singles, spectra: Spectra, indices: Indices) -> tuple[Singles, Image]:
+def _search_windows(
+    windows: Singles, filters: list[_Filter], indices: Indices
+) -> tuple[Singles, Image]:
     """Correlate some windows with every template, by the convolution theorem."""
-    transformed = fft.rfft2(windows[indices[:, 0], indices[:, 1]])
-    count, depth, *shape = transformed.shape
-    transformed = transformed.reshape(count, depth, -1)
-    correlations = np.full((count, WINDOW_STEP, WINDOW_STEP), -np.inf, np.float32)
+    transformed = in_bands(fft.rfft2(windows[indices[:, 0], indices[:, 1]]))
+    correlations = np.full((len(indices), WINDOW_STEP, WINDOW_STEP), -np.inf, np.float32)
     best = np.zeros(correlations.shape, np.uint16)
-    for index, spectrum in enumerate(spectra):
-        product = multiply_and_sum(transformed, spectrum).reshape(count, *shape)
-        # One axis at a time, since the rows that wrap round need not be finished.
-        half_way = fft.ifft(product, axis=1, overwrite_x=True)[:, :WINDOW_STEP]
-        keep_best(correlations, best, fft.irfft(half_way, axis=2), index)
+    for spectrum, headings in filters:
+        products = multiply_and_sum(transformed, spectrum).reshape(2, len(indices), WINDOW, -1)
+        for half_turns, index in headings.items():
+            # A correlation wraps round at its end, and a convolution at its start.
+            first = half_turns * 2 * REACH
+            # One axis at a time, since the rows that wrap round need not be finished.
+            half_way = fft.ifft(products[half_turns], axis=1, overwrite_x=True)
+            values = fft.irfft(half_way[:, first : first + WINDOW_STEP], axis=2)
+            keep_best(correlations, best, values, first, index)
     return correlations, best

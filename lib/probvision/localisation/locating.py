@@ -75,9 +75,9 @@ def locate(
     Examples
     --------
     >>> from probvision.localisation import Tile
-    >>> ground = np.random.default_rng(0).integers(0, 256, (400, 400), dtype=np.uint8)
+    >>> ground = np.random.default_rng(0).integers(0, 256, (200, 200), dtype=np.uint8)
     >>> geo_map = GeoMap.of(Tile(ground, bounds=(0.004, 30, 0, 30.004)))
-    >>> fix = locate(np.rot90(ground[:200, 100:300]), geo_map)
+    >>> fix = locate(np.rot90(ground[:100, 50:150]), geo_map)
     >>> round(fix.latitude, 4), round(fix.longitude, 4), round(fix.heading)
     (0.003, 30.002, 90)
     >>> bool(locate(ground[::-1], geo_map))
