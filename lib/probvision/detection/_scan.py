@@ -5,14 +5,15 @@ Neighbouring windows then read neighbouring memory, and the processor does eight
 many windows are alive, it is quicker to try a stump on a whole run of them, dead or alive. Once
 few are left, only those are visited.
 
-Indices are unsigned, which spares the test for a negative one at every look-up.
+Indices are unsigned, which spares the test for a negative one at every look-up. The helpers
+that hold the loops are inlined by force: otherwise the run that compiles them is 3 times slower.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from probvision._support.compiling import njit
 
@@ -60,9 +61,55 @@ def planes(values: Array, step: int) -> NDArray[np.int32]:
     """
     rows = values.shape[0] // step + 1
     columns = values.shape[1] // step + 1
-    table = np.zeros((rows * step, columns * step), np.int32)
-    accumulate(values, table)
-    return np.ascontiguousarray(table.reshape(rows, step, columns, step).transpose(1, 3, 0, 2))
+    table = np.zeros((step, step, rows, columns), np.int32)
+    _fill_planes(np.require(values, requirements=["C", "W"]), table)
+    return table
+
+
+@njit(cache=True, nogil=True)
+def _fill_planes(values: Array, table: Array) -> None:
+    """Work out one row of the integral image at a time, and deal its entries to the planes."""
+    step, _, _, columns = table.shape
+    line = np.zeros(columns * step, np.int32)
+    after_first = line[1:]
+    grouped = line.reshape(columns, step)
+    for y in range(1, len(values) + 1):
+        row_so_far = 0
+        for x in range(values.shape[1]):
+            row_so_far += values[y - 1, x]
+            after_first[x] += row_so_far
+        for plane in range(step):
+            row = table[y % step, plane, y // step]
+            for column in range(columns):
+                row[column] = grouped[column, plane]
+
+
+def side_by_side(windows: Array, dtype: DTypeLike) -> Array:
+    """Return the integral images of (H, W, I) windows, as (H + 1, W + 1, I)."""
+    height, width, count = windows.shape
+    tables = np.zeros((height + 1, width + 1, count), dtype)
+    _fill_side_by_side(np.require(windows, requirements=["C", "W"]), tables)
+    return tables
+
+
+@njit(cache=True, nogil=True)
+def _fill_side_by_side(windows: Array, tables: Array) -> None:
+    """Sum down and then across, in double precision, for all the windows in step."""
+    height, width, count = windows.shape
+    down = np.zeros((width, count))
+    for y in range(height):
+        across = np.zeros(count)
+        for x in range(width):
+            for i in range(count):
+                down[x, i] += windows[y, x, i]
+                across[i] += down[x, i]
+                tables[y + 1, x + 1, i] = across[i]
+
+
+def for_windows(rules: Rules, count: int) -> Rules:
+    """Move the offsets from one window's own integral image to so many `side_by_side`."""
+    offsets = (count * rules.offsets).astype(np.uint32)
+    return rules._replace(offsets=offsets, corners=(count * rules.corners).astype(np.uint32))
 
 
 def for_planes(rules: Rules, size: tuple[int, int], shape: tuple[int, ...]) -> Rules:
@@ -106,7 +153,7 @@ def run_cascade(sums: Array, squares: Array, rules: Rules, passed: Array, scores
                 run_passed[j] += run_scores[j] >= rules.stage_thresholds[stage]
 
 
-@register_jitable(error_model="numpy")
+@register_jitable(error_model="numpy", forceinline=True)
 def _measure_lighting(
     sums: Array, squares: Array, rules: Rules, passed: Array, means: Array, spreads: Array
 ) -> None:
@@ -133,7 +180,7 @@ def _reaching(stage: int, candidates: Array, passed: Array) -> Array:
     return candidates[:count]
 
 
-@register_jitable(error_model="numpy")
+@register_jitable(error_model="numpy", forceinline=True)
 def _add_votes(
     table: Array,
     rules: Rules,

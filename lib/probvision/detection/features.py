@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from probvision._support.arrays import Floats, Seed, as_count, as_unmasked, set_fields
-from probvision.detection._scan import MOST_LOOK_UPS, accumulate
+from probvision.detection._scan import MOST_LOOK_UPS, accumulate, side_by_side
 from probvision.image import standardise
 
 # Each kind of feature is a grid of equal rectangles, light (1) and dark (-1).
@@ -47,7 +47,9 @@ def integral_image(values: ArrayLike) -> NDArray[Any]:
     wide_type = np.float64 if values.dtype.kind == "f" else np.int64
     height, width = values.shape
     table = np.zeros((height + 1, width + 1), wide_type)
-    accumulate(values.astype(wide_type), table)
+    if values.dtype != np.uint8:  # Pictures are spared the copy, and all else shares two loops.
+        values = values.astype(wide_type)
+    accumulate(np.require(values, requirements=["C", "W"]), table)
     return table
 
 
@@ -229,7 +231,10 @@ class Features:
         -------
         (F, I) float32 array
         """
-        tables = _integral_images(standardise(windows))
+        levels = standardise(windows)
+        if levels.ndim != 3:
+            raise ValueError(f"windows must be (I, height, width) grey levels, not {levels.shape}")
+        tables = side_by_side(levels.transpose(1, 2, 0), np.float32)
         rows, columns, count = tables.shape
         x, y, weights = np.moveaxis(self.look_ups, -1, 0)
         if (x >= columns).any() or (y >= rows).any():
@@ -294,11 +299,3 @@ def _numbered_rectangles(width: int, height: int, numbers: NDArray[np.int64]) ->
             rectangles[of_this_kind, part, 4] = weight
         first += count
     return rectangles
-
-
-def _integral_images(windows: Floats) -> Floats:
-    """Return the integral images of (I, H, W) windows, side by side as (H + 1, W + 1, I)."""
-    if windows.ndim != 3:
-        raise ValueError(f"windows must be (I, height, width) grey levels, not {windows.shape}")
-    padded = np.pad(windows.transpose(1, 2, 0), [(1, 0), (1, 0), (0, 0)])
-    return np.ascontiguousarray(padded.cumsum(axis=0).cumsum(axis=1), dtype=np.float32)

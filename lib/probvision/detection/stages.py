@@ -18,6 +18,7 @@ from probvision.image import as_uint8
 LARGEST_WINDOW = 2**15  # pixels, so that a window's sum of squares fits in 31 bits
 MOST_STAGES = 255  # With MOST_STUMPS, this bounds the time that a cascade from a file can take.
 MOST_STUMPS = 100_000
+BLOCK = 120  # cut-out windows that are judged together, few enough to stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,14 +228,19 @@ class Stages:
         width, height = self.size
         if stack.shape[1:] != (height, width):
             raise ValueError(f"windows must be (I, {height}, {width}), not {stack.shape}")
+        passed = np.zeros(len(stack), np.int16)
+        scores = np.zeros(len(stack), np.float32)
         if len(stack) == 0:
-            return np.zeros(0, np.int16), np.zeros(0, np.float32)
-        # Padded into squares and laid side by side, they are a picture with one row of windows.
-        side = max(width, height)
-        squares = np.pad(stack, [(0, 0), (0, side - height), (0, side - width)])
-        strip = squares.transpose(1, 0, 2).reshape(side, -1)
-        passed, scores = self.scan(strip, step=side)
-        return passed.ravel(), scores.ravel()
+            return passed, scores
+        stack = as_uint8(stack.reshape(-1, width), "windows").reshape(stack.shape)
+        for start in range(0, len(stack), BLOCK):
+            block = slice(start, start + BLOCK)
+            levels = np.ascontiguousarray(stack[block].transpose(1, 2, 0))
+            sums = _scan.side_by_side(levels, np.int32)
+            squares = _scan.side_by_side(np.square(levels, dtype=np.uint16), np.int32)
+            rules = _scan.for_windows(self._rules, sums.shape[-1])
+            _scan.run_cascade(sums.ravel(), squares.ravel(), rules, passed[block], scores[block])
+        return passed, scores
 
     @cached_property
     def _rules(self) -> _scan.Rules:

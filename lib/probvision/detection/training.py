@@ -393,6 +393,8 @@ def _clear_near(is_alarm: Mask, window: Floats, size: tuple[float, float]) -> No
     left, top = np.maximum(window[:2] - size, 0).astype(int)
     right, bottom = np.maximum(window[:2] + window[2:] + 1, 0).astype(int)
     near = is_alarm[top:bottom, left:right]
+    if not near.any():
+        return
     rows, columns = np.nonzero(near)
     alarms = np.column_stack([left + columns, top + rows, np.tile(size, (len(rows), 1))])
     near[rows, columns] = iou(alarms, window) < FITTING.object_iou

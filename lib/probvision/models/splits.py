@@ -18,6 +18,7 @@ type Integers = NDArray[np.integer[Any]]
 
 TIE = 1e-12  # Closer impurities count as equal, so that rounding does not decide between them.
 NO_SPLIT = -1
+TOGETHER = 4  # features tallied in one pass over the rows, so that their additions overlap
 
 
 @njit(cache=True, error_model="numpy", inline="always")
@@ -187,8 +188,8 @@ def best_stump(
     labels = labels.astype(np.uint32)
 
     def search(part: slice) -> tuple[Floats, Integers]:
-        tally = np.empty((count, classes))
-        return _search_each(codes[part], is_category[part], rows, labels, weights, tally)
+        tallies = np.empty((TOGETHER, count, classes))
+        return _search_each(codes[part], is_category[part], rows, labels, weights, tallies)
 
     size = math.ceil(features / THREADS)
     parts = [slice(start, start + size) for start in range(0, features, size)]
@@ -205,18 +206,35 @@ def _search_each(
     rows: Integers,
     labels: Integers,
     weights: Floats,
-    tally: Floats,
+    tallies: Floats,
 ) -> tuple[Floats, Integers]:
-    """Tally each feature in turn, and return each one's least impurity and its code."""
+    """Tally a few features at a time, and return each one's least impurity and its code."""
     impurities = np.empty(len(codes))
     lines = np.empty(len(codes), np.int64)
-    for feature in range(len(codes)):
-        column = codes[feature]
-        tally.fill(0)
-        for i in range(len(rows)):
-            tally[column[rows[i]], labels[i]] += weights[i]
-        impurities[feature], lines[feature] = best_split(tally, is_category[feature])
+    for first in range(0, len(codes), TOGETHER):
+        some = codes[first : first + TOGETHER]
+        if len(some) == TOGETHER:  # Given a constant, the compiler unrolls the loop over them.
+            _tally(some, TOGETHER, rows, labels, weights, tallies)
+        else:
+            _tally(some, len(some), rows, labels, weights, tallies)
+        for k in range(len(some)):
+            feature = first + k
+            impurities[feature], lines[feature] = best_split(tallies[k], is_category[feature])
     return impurities, lines
+
+
+@njit(cache=True, inline="always")
+def _tally(
+    codes: Integers, count: int, rows: Integers, labels: Integers, weights: Floats, tallies: Floats
+) -> None:
+    """Fill in a tally for each of `count` features."""
+    tallies.fill(0)
+    for i in range(len(rows)):
+        row = rows[i]
+        label = labels[i]
+        weight = weights[i]
+        for k in range(count):
+            tallies[k, codes[k, row], label] += weight
 
 
 @njit(cache=True, inline="always")
