@@ -2,9 +2,11 @@
 
 import re
 import time
+from contextlib import suppress
 
 import pytest
 from nbformat.v4 import new_output
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 
 from probvision.course.mime import DESCRIPTION
 from tests.browser.pages import check_report, faults_of
@@ -43,6 +45,18 @@ def server(browser, folder, tmp_path_factory):
         yield address
 
 
+def choose(page, item):
+    """The menu is filled when the server has listed its formats, but not while it is open."""
+    for _ in range(30):
+        with suppress(PlaywrightTimeoutError):
+            page.get_by_role("menuitem", name="File", exact=True).click()
+            page.get_by_text("Save and Export Notebook As").click(timeout=3000)
+            page.locator(".lm-Menu").get_by_text(item, exact=True).click(timeout=3000)
+            return
+        page.locator(".jp-Notebook").get_by_text("Why line?").click()
+    pytest.fail(f"The menu does not offer {item}.")
+
+
 def export(page, item, file):
     """Choose an item of the menu, accept any dialog's defaults, and save the download."""
     downloads = []
@@ -52,9 +66,7 @@ def export(page, item, file):
 
     page.on("download", keep)
     page.context.on("page", lambda tab: tab.on("download", keep))
-    page.get_by_role("menuitem", name="File", exact=True).click()
-    page.get_by_text("Save and Export Notebook As").click()
-    page.locator(".lm-Menu").get_by_text(item, exact=True).click()
+    choose(page, item)
     if item == "HTML":
         page.locator(".jp-Dialog .jp-mod-accept").click()
     deadline = time.monotonic() + 90

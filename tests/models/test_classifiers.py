@@ -114,7 +114,7 @@ def test_logistic_regression_agrees_with_scikit_learn_even_when_the_classes_sepa
     rng = np.random.default_rng(0)
     x = rng.normal([500, -3, 20], [30, 0.2, 5], (80, 3))
     labels = x @ [1, 90, -4] + rng.normal(0, noise, 80) > 160
-    solver = linear_model.LogisticRegression(C=4, solver="newton-cholesky", tol=1e-12)
+    solver = linear_model.LogisticRegression(alpha=0.25, solver="newton-cholesky", tol=1e-12)
     peer = make_pipeline(StandardScaler(), solver).fit(x, labels)
     ours = LogisticRegression.fit(x, labels, penalty=0.25)
     assert ours.log_odds(x) == pytest.approx(peer.decision_function(x), abs=1e-4)

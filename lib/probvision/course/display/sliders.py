@@ -120,8 +120,10 @@ def _position(name: str, value: object, values: list[Any]) -> int:
 
 
 def _freeze_survivors() -> None:
-    """Spare the collector a walk over every object in memory, which makes sliders stutter."""
-    gc.unfreeze()
+    """Spare the collector a walk over every object in memory, which makes sliders stutter.
+
+    A frozen object is still freed with its last reference, unless it is in a cycle.
+    """
     gc.collect()
     gc.freeze()
 
