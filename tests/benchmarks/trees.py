@@ -1,4 +1,4 @@
-"""Trees, forests and AdaBoost beside scikit-learn. The difference is in held-out accuracy."""
+"""Trees, forests and AdaBoost beside scikit-learn, and AdaBoost beside LightGBM's stumps."""
 
 import os
 from functools import partial
@@ -8,10 +8,27 @@ import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
+lazy import lightgbm
 
 from probvision.course import datasets
 from probvision.models import AdaBoost, DecisionTree, RandomForest
 from tests.benchmarks.measure import duration, peak_memory, seconds
+
+STUMPS = 150
+# LightGBM's quickest settings: few bins, placed by a sample of the rows.
+LIGHTGBM = {
+    "objective": "binary",
+    "num_leaves": 2,
+    "learning_rate": 0.5,
+    "bin_construct_sample_cnt": 5000,
+    "verbose": -1,
+}
+LIGHTGBM_CHOICES = [
+    {"max_bin": bins, layout: True, "num_threads": threads}
+    for bins in (15, 63)
+    for layout in ("force_row_wise", "force_col_wise")
+    for threads in {1, os.cpu_count()}
+]
 
 # Each peer is a list of settings, of which the quickest counts.
 PEERS = {
@@ -80,3 +97,46 @@ def speed():
     yield from simulated(AdaBoost, 4000, 500)
     yield from simulated(DecisionTree, 20_000, 50)
     yield from simulated(RandomForest, 20_000, 50)
+
+
+def long_tables():
+    """Tables whose first half is for training."""
+    x, y = make_classification(60_000, 40, n_informative=20, random_state=0)
+    yield "normal columns", x, y
+    yield "skewed and tied columns", np.floor(np.exp(x / 2)), y
+    x, y = make_classification(60_000, 40, n_informative=8, n_classes=10, random_state=1)
+    yield "one class of ten", x, y == 0
+    x = np.random.default_rng(2).normal(size=(60_000, 40))
+    yield "yes-or-no columns", 1.0 * (x > 0), x @ np.linspace(-1, 2, 40) > 0
+    yield "normal columns", *make_classification(6000, 40, n_informative=20, random_state=3)
+
+
+def boost_with_lightgbm(x, y, choice):
+    settings = LIGHTGBM | choice
+    return lightgbm.train(settings, lightgbm.Dataset(x, y, params=settings), STUMPS)
+
+
+def stumps_row(name, x, y):
+    """Race the quickest of LightGBM's settings that loses at most a point of our accuracy."""
+    x, unseen = np.split(x, 2)
+    y, truth = np.split(y, 2)
+    our_time, model = seconds(partial(AdaBoost.fit, x, y, STUMPS), budget=0.5)
+    our_accuracy = np.mean(model.predict(unseen) == truth)
+    runs = []
+    for choice in LIGHTGBM_CHOICES:
+        took, peer = seconds(partial(boost_with_lightgbm, x, y, choice), budget=0)
+        accuracy = np.mean((peer.predict(unseen) > 0.5) == truth)
+        runs.append((accuracy < our_accuracy - 0.01, took, accuracy))
+    _, peer_time, peer_accuracy = min(runs)
+    return {
+        "Job": f"AdaBoost, {STUMPS} stumps, {len(x):,}×{x.shape[1]}, {name}",
+        "Ours": duration(our_time),
+        "Peer": f"{duration(peer_time)} LightGBM",
+        "Ratio": f"{peer_time / our_time:.1f}×",
+        "Held-out accuracy, ours and peer's": f"{our_accuracy:.1%}, {peer_accuracy:.1%}",
+    }
+
+
+def stumps():
+    for table in long_tables():
+        yield stumps_row(*table)

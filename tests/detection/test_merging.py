@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from probvision.detection import Detections, merge
-from probvision.geometry import intersection_area, iou
 
 
 def test_merging_averages_clusters_and_drops_covered_boxes():
@@ -22,22 +21,31 @@ def test_a_cluster_reaches_the_furthest_windows_whose_iou_is_enough(far):
     assert found.scores.tolist() == [100]
 
 
+def shared_area(box, others):
+    x, y, width, height = others.T
+    across = np.minimum(x + width, box[0] + box[2]) - np.maximum(x, box[0])
+    down = np.minimum(y + height, box[1] + box[3]) - np.maximum(y, box[1])
+    return np.maximum(across, 0) * np.maximum(down, 0)
+
+
 def merged_slowly(boxes, scores):
     """Compare each window with all the others, and each detection with all the better ones."""
     free, found, kept = np.ones(len(boxes), bool), [], []
+    areas = boxes[:, 2] * boxes[:, 3]
     for best in np.argsort(-scores):
         if free[best]:
             box = boxes[best]
             for _ in range(3):
-                cluster = free & (iou(box, boxes) > 0.4)
+                shared = shared_area(box, boxes)
+                cluster = free & (shared > 0.4 * (box[2] * box[3] + areas - shared))
                 cluster[best] = True
-                box = np.average(boxes[cluster], axis=0, weights=scores[cluster])
+                box = scores[cluster] @ boxes[cluster] / scores[cluster].sum()
             free &= ~cluster
             found.append((scores[cluster].sum(), box))
     for _, box in sorted(found, key=lambda pair: -pair[0]):
         better = np.reshape(kept, (-1, 4))
         smaller = np.minimum(better[:, 2] * better[:, 3], box[2] * box[3])
-        if (intersection_area(box, better) <= 0.55 * smaller).all():
+        if (shared_area(box, better) <= 0.55 * smaller).all():
             kept.append(box)
     return np.array(kept)
 

@@ -73,9 +73,14 @@ def test_best_stump_matches_trying_every_cut(features, classes):
     assert best_stump(codes * 0 + 3, 256, rows, labels, weights)[1] == -1
 
 
-@pytest.mark.parametrize(("size", "classes"), [(600, 2), (600, 5), (70_000, 3)])
-def test_a_tree_matches_scikit_learn(size, classes):
-    x, y = sample(size, classes)
+def small_corner():
+    """Ranks of three bytes, and nodes that hold too few of them to look at every one."""
+    x = np.random.default_rng(0).permutation(140_000).reshape(-1, 2) / 4 - 900
+    return x, np.where(x[:, 0] > 33_000, 1 + (x[:, 1] % 9000 > 4000), 0)
+
+
+@pytest.mark.parametrize(("x", "y"), [sample(600, 2), sample(600, 5), small_corner()])
+def test_a_tree_matches_scikit_learn(x, y):
     ours, theirs = DecisionTree.fit(x, y, depth=3), DecisionTreeClassifier(max_depth=3).fit(x, y)
     assert ours.posterior(x) == pytest.approx(theirs.predict_proba(x))
     assert ours.threshold[0] == pytest.approx(theirs.tree_.threshold[0])
