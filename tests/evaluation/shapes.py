@@ -1,10 +1,12 @@
 """The active shape model on unseen LFPW faces, and cross-validated on the IMM hands."""
 
+import os
 import time
 from collections import defaultdict
 from functools import partial
 
 import numpy as np
+lazy import dlib
 
 from probvision.command.training import landmark_training
 from probvision.command.training.public_sets import backgrounds, lfpw
@@ -23,24 +25,55 @@ def errors(found, truth):
     return np.linalg.norm(np.array(found) - truth, axis=-1).mean(axis=-1)
 
 
+def search_from_box(model):
+    return lambda image, box: model.search(image, model.start(box))
+
+
+def our_search(images, shapes, **options):
+    return search_from_box(ActiveShapeModel.fit(images, shapes, **options))
+
+
+def dlib_search(images, shapes):
+    """Train dlib's shape predictor, with its own settings, from the box round each shape."""
+
+    def rectangle(box):
+        x, y, width, height = box
+        return dlib.rectangle(round(x), round(y), round(x + width), round(y + height))
+
+    def annotated(shape):
+        points = [dlib.point(round(x), round(y)) for x, y in shape]
+        return [dlib.full_object_detection(rectangle(box_round(shape)), points)]
+
+    def search(image, box):
+        return [(point.x, point.y) for point in predictor(image, rectangle(box)).parts()]
+
+    options = dlib.shape_predictor_training_options()
+    options.num_threads = os.cpu_count()
+    predictor = dlib.train_shape_predictor(list(images), list(map(annotated, shapes)), options)
+    return search
+
+
+TRAINERS = {"Profiles": partial(our_search, **CLASSIC), "Patches": our_search, "dlib": dlib_search}
+
+
 def faces(data):
     images, shapes = lfpw(data)
     truth = shapes[TEST]
     eyes = np.linalg.norm(truth[:, 36] - truth[:, 45], axis=1)
-    for name, options in {"Profiles": CLASSIC, "Patches": {}}.items():
+    boxes = [box_round(shape) for shape in truth]
+    for name, train in TRAINERS.items():
         began = time.perf_counter()
-        model = ActiveShapeModel.fit(images[TRAIN], shapes[TRAIN], **options)
+        search = train(images[TRAIN], shapes[TRAIN])
         trained = time.perf_counter()
-        starts = [model.start([*shape.min(axis=0), *np.ptp(shape, axis=0)]) for shape in truth]
-        found = list(map(model.search, images[TEST], starts, strict=True))
+        found = list(map(search, images[TEST], boxes, strict=True))
+        searched = time.perf_counter()
         after = 100 * errors(found, truth) / eyes
         yield {
             f"{len(truth)} LFPW faces": name,
-            "Start": f"{np.mean(100 * errors(starts, truth) / eyes):.1f}%",
             "Mean error": f"{after.mean():.2f}%",
             "Median": f"{np.median(after):.2f}%",
             "Training": f"{trained - began:.1f} s",
-            "A search": f"{(time.perf_counter() - trained) / len(truth) * 1000:.0f} ms",
+            "A search": f"{(searched - trained) / len(truth) * 1000:.1f} ms",
         }
 
 

@@ -98,7 +98,7 @@ def test_a_model_of_colour_pictures_comes_back_whole(tmp_path):
     model = ActiveShapeModel.fit(tinted, SHAPES[:40:10, ::6], pitches=[0.14, 0.02])
     model.save(tmp_path / "colour.npz")
     again = ActiveShapeModel.load(tmp_path / "colour.npz")
-    assert [scale.filters.shape[1] for scale in again.scales] == [11, 9]
+    assert [scale.filters.shape[1] for scale in again.scales] == [8, 6]
     start = model.start(BOX)
     assert np.array_equal(again.search(tinted[1], start), model.search(tinted[1], start))
 
@@ -134,3 +134,13 @@ def test_a_model_from_before_scores_says_how_to_get_one():
     old = ActiveShapeModel.load(Path(__file__).with_name("patches_format_1.npz"))
     with pytest.raises(ValueError, match="fit it again"):
         old.match(IMAGES[0], old.start(BOX))
+
+
+def test_the_compiled_m_step_is_the_shape_model_s_refit(model):
+    rng = np.random.default_rng(0)
+    points = SHAPES[350] @ [[3, 1], [-1, 3]] + rng.normal(500, 4, SHAPES[350].shape)
+    weights = rng.normal(size=model.shapes.k)
+    expected = model.shapes.refit(points, weights, spread=0.07)
+    aligned, posed = model._refit(points, model.shapes.shape(weights), 0.07)
+    assert posed == pytest.approx(expected.shape)
+    assert aligned == pytest.approx(model.shapes.shape(expected.weights), abs=1e-9)

@@ -81,17 +81,22 @@ def cut_patches(grey: Singles, points: Floats) -> Singles:
     """Interpolate the brightness on a grid round each point, less its mean: (N, SIDE × SIDE)."""
     patches = np.empty((len(points), SIDE * SIDE), np.float32)
     for n in range(len(points)):
+        total = 0.0
         for row in range(SIDE):
             y = points[n, 1] + SPACING * (row - (SIDE - 1) / 2)
-            top = int(y)
+            above = grey[int(y)]
+            below = grey[int(y) + 1]
             for column in range(SIDE):
                 x = points[n, 0] + SPACING * (column - (SIDE - 1) / 2)
-                left = int(x)
-                share = x - left
-                upper = (1 - share) * grey[top, left] + share * grey[top, left + 1]
-                lower = (1 - share) * grey[top + 1, left] + share * grey[top + 1, left + 1]
-                patches[n, row * SIDE + column] = upper + (y - top) * (lower - upper)
-        patches[n] -= patches[n].mean()
+                left = np.uint32(x)  # an unsigned index is not tested for its sign
+                right = np.uint32(left + 1)
+                upper = above[left] + (x - left) * (above[right] - above[left])
+                lower = below[left] + (x - left) * (below[right] - below[left])
+                level = upper + (y - int(y)) * (lower - upper)
+                patches[n, row * SIDE + column] = level
+                total += level
+        for i in range(SIDE * SIDE):
+            patches[n, i] -= total / (SIDE * SIDE)
     return patches
 
 

@@ -17,6 +17,7 @@ from probvision.geometry import Pose, similarity
 from probvision.geometry.alignment import as_shapes
 from probvision.geometry.pose import small_similarities
 from probvision.image import as_uint8
+from probvision.shape._plane import plane_similarity, refit_whole, undo_pose
 from probvision.shape.appearance import Appearance
 from probvision.shape.descriptors import Surroundings
 from probvision.shape.distribution import PointDistributionModel
@@ -167,7 +168,9 @@ class ActiveShapeModel(Saveable):
                 f"{MOST_LANDMARKS}, not {shapes.shape}"
             )
         pitches = _as_pitches(pitches)
-        images = [as_uint8(image, f"image {i}") for i, image in enumerate(images)]
+        images = [
+            np.ascontiguousarray(as_uint8(image, f"image {i}")) for i, image in enumerate(images)
+        ]
         for i in range(count):
             _require_in_view(images[i], shapes[i], f"shape {i}")
 
@@ -209,13 +212,13 @@ class ActiveShapeModel(Saveable):
         ------
         LandmarkEstimate
         """
-        image = as_uint8(image)
+        image = np.ascontiguousarray(as_uint8(image))
         shape = self._as_shape(image, start, "start")
-        weights: Floats = np.zeros(self.shapes.k)
+        aligned = self.shapes.mean.copy()
         yield LandmarkEstimate(proposals=shape, shape=shape)
 
         for experts in self._looks():
-            pose = similarity(self.shapes.mean, shape)
+            pose = Pose(*plane_similarity(self.shapes.mean, shape))
             if isinstance(experts, Regressors):
                 estimate = self._regress(experts, image, shape, pose)
                 shape = estimate.proposals
@@ -226,9 +229,9 @@ class ActiveShapeModel(Saveable):
             for pitches in ACTIVE.bandwidths:  # from wide to narrow
                 bandwidth = pitches * experts.pitch  # in radii of the shape
                 proposals = votes.mean_shift(shape, bandwidth * pose.scale)  # the E-step
-                found = self.shapes.refit(proposals, weights, experts.spread * bandwidth)  # M-step
-                shape = found.shape
-                weights = found.weights
+                aligned, shape = self._refit(
+                    proposals, aligned, experts.spread * bandwidth
+                )  # M-step
             yield LandmarkEstimate(proposals, shape)
 
     def search(self, image: Image, start: ArrayLike) -> Floats:
@@ -291,13 +294,26 @@ class ActiveShapeModel(Saveable):
             raise ValueError("This model was made without a score; fit it again to give it one")
         return self.appearance.score(image, shape, similarity(self.shapes.mean, shape))
 
+    def _refit(self, points: Floats, aligned: Floats, spread: float) -> tuple[Floats, Floats]:
+        """Do as the shape model's `refit` does, and return the shape both aligned and posed."""
+        if points.shape != aligned.shape:
+            raise ValueError(f"there are {len(points)} experts for {len(aligned)} landmarks")
+        axes, variances = self._principal_axes
+        return refit_whole(self.shapes.mean, axes, variances, points, aligned, spread)
+
+    @cached_property
+    def _principal_axes(self) -> tuple[Floats, Floats]:
+        """Orthonormal rows that span the modes, and the variance along each."""
+        _, lengths, axes = np.linalg.svd(self.shapes.density.factors.T, full_matrices=False)
+        return np.ascontiguousarray(axes), lengths**2
+
     def _regress(
         self, experts: Regressors, image: Image, shape: Floats, pose: Pose
     ) -> LandmarkEstimate:
         """Take one look with experts that each predict a normal over their landmark."""
         mean = self.shapes.mean
         surroundings = Surroundings.of(image, shape, pose, experts.pitch)
-        aligned = pose.inverse(shape)
+        aligned = undo_pose(shape, pose.matrix, pose.shift)
         for _ in range(ACTIVE.predictions_per_look):
             steps, precisions = experts.predict(surroundings.describe(pose(aligned)))
             precisions /= ACTIVE.overconfidence
@@ -322,7 +338,7 @@ class ActiveShapeModel(Saveable):
         return sorted([*again, *self.scales], key=lambda experts: experts.pitch, reverse=True)
 
     def _as_shape(self, image: Image, points: ArrayLike, name: str) -> Floats:
-        shape = as_floats(points, name)
+        shape = np.array(as_floats(points, name), order="C")
         if shape.shape != self.shapes.mean.shape:
             raise ValueError(
                 f"{name} must be {self.shapes.mean.shape} points, not {shape.shape}; "

@@ -8,6 +8,7 @@ import numpy as np
 from probvision._support.arrays import Floats, Image
 from probvision.geometry import Pose
 from probvision.shape._close_up import CloseUp
+from probvision.shape._plane import undo_pose
 from probvision.shape._regressors import (
     CELL,
     SPAN,
@@ -62,7 +63,7 @@ class Surroundings:
         Surroundings
         """
         close_up = CloseUp.around(image, shape, pose, pitch / CELL, _BORDER + CELL, colour=False)
-        grey = close_up.levels[0].astype(np.float32)
+        grey = close_up.levels[0]
         return cls(close_up.pose, grey, split_gradients(grey), split_gradients(halve(grey)))
 
     def describe(self, points: Floats) -> Singles:
@@ -80,8 +81,10 @@ class Surroundings:
         -------
         (N, 320) array
         """
-        height, width = self.grey.shape
-        if not np.isfinite(points).all():
-            raise ValueError("points must be finite")
-        inside = self.pose.inverse(points).clip(_BORDER, (width - _BORDER, height - _BORDER))
+        points = np.ascontiguousarray(points, dtype=float)
+        if points.shape[1:] != (2,) or not np.isfinite(points).all():
+            raise ValueError("points must be finite, and of shape (N, 2)")
+        last = np.array(self.grey.shape[::-1]) - _BORDER
+        on_grid = undo_pose(points, self.pose.matrix, self.pose.shift)
+        inside = np.fmin(np.fmax(on_grid, _BORDER), last)
         return describe_points(self.grey, self.near, self.wide, inside, ACTIVE.descriptor_floor)

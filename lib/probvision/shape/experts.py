@@ -11,15 +11,23 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage
+from scipy import fft
 
 from probvision._support.arrays import Floats, Image, as_floats, row_blocks, set_fields
 from probvision._support.saving import Saveable
 from probvision.geometry import Pose
-from probvision.image.correlation import NormalEquations, Spectrum, peak_spectrum, respond
+from probvision.image.correlation import NormalEquations, Spectrum, peak_spectrum
 from probvision.image.gradients import DIRECTIONS, edge_cells
-from probvision.models import normalise_logs
 from probvision.shape._close_up import CloseUp
+from probvision.shape._patches import (
+    centred_patches,
+    faded_spectra,
+    fill_means,
+    nearby_places,
+    respond_nearby,
+    soften,
+)
+from probvision.shape._plane import expected_places
 from probvision.shape.settings import ACTIVE
 
 FLAT = 1e-4  # a contrast, in shares of white, that is too faint to be scaled up
@@ -53,10 +61,10 @@ class Votes:
         -------
         (N, 2) array
         """
-        squared_distances = ((self.places - shape[:, :, None]) ** 2).sum(axis=1)
-        log_prior = -squared_distances / (2 * bandwidth**2)
-        responsibilities, _ = normalise_logs(self.log_likelihoods + log_prior)
-        return np.matvec(self.places, responsibilities)
+        count, candidates = self.log_likelihoods.shape
+        if self.places.shape != (count, 2, candidates) or np.shape(shape) != (count, 2):
+            raise ValueError(f"places must be {count, 2, candidates}, and shape {count, 2}")
+        return expected_places(self.places, self.log_likelihoods, shape, float(bandwidth))
 
 
 class Experts(Protocol):
@@ -244,16 +252,12 @@ def _read_profiles(
     return line[:, half:-half], profiles
 
 
-GREY_CHANNELS = DIRECTIONS + 1  # the edges, and brightness
-COLOUR_CHANNELS = GREY_CHANNELS + 2  # and blueness and redness
-
-_MIDDLE = ACTIVE.patch_side // 2  # the cell of a patch that holds its landmark
-# A Fourier transform joins a patch's opposite sides, so they are faded out.
-_FADE = np.cos(np.pi * (np.arange(ACTIVE.patch_side) - _MIDDLE) / (ACTIVE.patch_side + 1))
-_WINDOW = np.outer(_FADE, _FADE)
-# The (x, y) of each cell that is searched, counted from the middle: shape (2, C).
-_SHIFTS = np.arange(-ACTIVE.patch_reach, ACTIVE.patch_reach + 1)
-_CANDIDATES = np.reshape(np.meshgrid(_SHIFTS, _SHIFTS), (2, -1))
+# A cell's edges in eight directions lie round a circle, and are summed up by five waves round it.
+_ANGLES = np.radians([45, -45, 135, -135, 0, 180, 90, -90])  # those of `edge_cells`
+_WAVES = [wave(k * _ANGLES) / 2 for k in (1, 2) for wave in (np.cos, np.sin)]
+HARMONICS = np.array([np.full(DIRECTIONS, DIRECTIONS**-0.5), *_WAVES], np.float32)
+# For each side of patch that a model may have, the matrix that gives its channels of edges.
+EDGE_CHANNELS = {ACTIVE.patch_side: HARMONICS, 16: np.eye(DIRECTIONS, dtype=np.float32)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -266,8 +270,9 @@ class Patches(Saveable):
     ----------
     pitch : float
         The side of a cell, in radii.
-    filters : (N, 9 or 11, 16, 16) array
-        The channels are edges in 8 directions and brightness, and at coarse pitches perhaps colour.
+    filters : (N, 6 or 8, 12, 12) array
+        The channels are five for edges and one for brightness, and at coarse pitches perhaps two
+        for colour. Filters of 16×16 cells, with eight channels for edges, are also understood.
     """
 
     pitch: float
@@ -277,12 +282,12 @@ class Patches(Saveable):
     def __post_init__(self) -> None:
         object.__setattr__(self, "pitch", as_pitch(self.pitch))
         filters = as_floats(self.filters, "filters")
-        side = ACTIVE.patch_side
-        allowed = [(GREY_CHANNELS, side, side), (COLOUR_CHANNELS, side, side)]
+        grey = {side: len(edges) + 1 for side, edges in EDGE_CHANNELS.items()}
+        allowed = [(grey[side] + colours, side, side) for side in grey for colours in (0, 2)]
         if filters.shape[1:] not in allowed:
-            raise ValueError(f"filters needs {allowed[0]} or {allowed[1]} for each landmark")
+            raise ValueError(f"filters needs one of the shapes {allowed} for each landmark")
         if self.pitch <= ACTIVE.finest_colour:  # a file pads these with zeros for colour
-            filters = filters[:, :GREY_CHANNELS]
+            filters = filters[:, : grey[filters.shape[2]]]
         set_fields(self, filters=filters)
 
     def __len__(self) -> int:
@@ -311,6 +316,7 @@ class Patches(Saveable):
         Patches
         """
         rng = np.random.default_rng(0)
+        side = ACTIVE.patch_side
         colour = pitch > ACTIVE.finest_colour and any(image.ndim == 3 for image in images)
         examples = np.arange(max(len(shapes), ACTIVE.fewest_examples)) % len(shapes)
         equations = NormalEquations(np.zeros(1), np.zeros(1, dtype=complex))
@@ -319,10 +325,14 @@ class Patches(Saveable):
             peaks = []
             for i in block:
                 pose = _jittered(poses[i], pitch, rng)
-                patches, _, offsets = _cut_patches(images[i], shapes[i], pose, pitch, colour)
-                spectra.append(fft.rfft2(patches))
-                peaks.append(peak_spectrum(ACTIVE.patch_side, ACTIVE.peak_width, offsets))
-            equations += NormalEquations.of_windows(np.array(spectra), np.array(peaks))
+                errors = rng.normal(0, ACTIVE.patch_misplacement, shapes[i].shape)  # in cells
+                guess = shapes[i] + pitch * errors @ pose.matrix.T
+                spectrum, offsets = _patch_spectra(images[i], guess, pose, pitch, side, colour)
+                spectra.append(spectrum)
+                peaks.append(peak_spectrum(side, ACTIVE.peak_width, offsets - errors))
+            equations += NormalEquations.of_windows(
+                np.array(spectra), np.array(peaks, np.complex64)
+            )
         return cls(pitch, fft.irfft2(equations.solve(ACTIVE.patch_ridge)))
 
     def look(self, image: Image, shape: Floats, pose: Pose) -> Votes:
@@ -341,17 +351,20 @@ class Patches(Saveable):
         -------
         Votes
         """
-        colour = self.filters.shape[1] == COLOUR_CHANNELS
-        patches, centres, _ = _cut_patches(image, shape, pose, self.pitch, colour)
-        responses = respond(self._spectra, fft.rfft2(patches))  # (N, rows, columns)
-
-        columns, rows = _MIDDLE + _CANDIDATES
-        places = centres[:, :, None] + self.pitch * pose.matrix @ _CANDIDATES
-        return Votes(places, log_likelihoods=ACTIVE.sharpness * responses[:, rows, columns])
+        _, channels, side, _ = self.filters.shape
+        if np.shape(shape) != (len(self), 2):
+            raise ValueError(f"shape must be {len(self), 2} points, not {np.shape(shape)}")
+        colour = channels > len(EDGE_CHANNELS[side]) + 1
+        spectra, offsets = _patch_spectra(image, shape, pose, self.pitch, side, colour)
+        responses = respond_nearby(self._spectra, spectra)
+        places = nearby_places(shape, offsets, self.pitch * pose.matrix, side)
+        return Votes(places, log_likelihoods=ACTIVE.sharpness * responses)
 
     @cached_property
     def _spectra(self) -> Spectrum:
-        return fft.rfft2(self.filters)
+        """The filters' spectra, laid out in memory as those of the patches are."""
+        rows_first = fft.rfft2(self.filters).swapaxes(0, 2).astype(np.complex64, order="C")
+        return rows_first.swapaxes(0, 2)
 
 
 def _jittered(pose: Pose, pitch: float, rng: np.random.Generator) -> Pose:
@@ -360,39 +373,29 @@ def _jittered(pose: Pose, pitch: float, rng: np.random.Generator) -> Pose:
     return Pose(pose.matrix @ [[cos, -sin], [sin, cos]], pose.shift)
 
 
-def _cut_patches(
-    image: Image, shape: Floats, pose: Pose, pitch: float, colour: bool
-) -> tuple[Floats, Floats, Floats]:
-    """Cut an upright patch of cells round each landmark.
+def _patch_spectra(
+    image: Image, shape: Floats, pose: Pose, pitch: float, side: int, colour: bool
+) -> tuple[Spectrum, Floats]:
+    """Cut an upright patch of cells round each landmark, and take its Fourier transform.
 
-    Return the (N, channels, side, side) patches, the place in the picture of each one's middle
-    cell, and its landmark's offset from there, in cells.
+    Return the (N, channels, U, V) spectra, and each landmark's offset from its patch's middle cell.
     """
-    side = ACTIVE.patch_side
     # A cell is 2×2 pixels, inside a rim of one. So half a patch is `side` pixels, the margin has
     # two cells to spare, and the centre of cell j is at the pixel 2j + 1.5.
     close_up = CloseUp.around(image, shape, pose, pixel=pitch / 2, margin=side + 4, colour=colour)
-    in_cells = (close_up.pose.inverse(shape) - 1.5) / 2
+    in_cells = (close_up.points - 1.5) / 2
     middles = np.rint(in_cells).astype(int)
-    centres = close_up.pose(2 * middles + 1.5)
 
-    every_patch = sliding_window_view(_describe_cells(close_up.levels), (side, side), axis=(1, 2))
-    left, top = (middles - _MIDDLE).T
-    patches = np.moveaxis(every_patch, 0, 2)[top, left]
-    patches -= patches.mean(axis=(2, 3), keepdims=True)
-    patches *= _WINDOW
-    return patches, centres, in_cells - middles
+    cells = _describe_cells(close_up.levels, EDGE_CHANNELS[side])
+    patches = centred_patches(cells, middles - side // 2, side)
+    return faded_spectra(patches), in_cells - middles
 
 
-def _describe_cells(levels: Floats) -> Floats:
-    """Return each cell's edges, relative to the contrast near it, and then its mean levels."""
+def _describe_cells(levels: Floats, mixing: Floats) -> Floats:
+    """Return blends of each cell's edges, relative to the contrast near it, and its mean levels."""
     edges = edge_cells(levels[0])
-    energy = np.einsum("cij,cij->ij", edges, edges)
-    contrast = np.sqrt(ndimage.gaussian_filter(energy, ACTIVE.contrast_blur, truncate=2))
-    edges /= contrast + ACTIVE.contrast_floor * contrast.mean() + FLAT
-
-    inside_rim = levels[:, 1:-1, 1:-1]
-    row_pairs = inside_rim[:, 0::2] + inside_rim[:, 1::2]
-    means = (row_pairs[:, :, 0::2] + row_pairs[:, :, 1::2]) / 4
-    means[1:] *= ACTIVE.colour_gain
-    return np.concatenate([np.sqrt(edges), means])  # the root gives faint edges more say
+    soften(edges, ACTIVE.contrast_blur, ACTIVE.contrast_floor, FLAT)
+    cells = np.empty((len(mixing) + len(levels), *edges.shape[1:]), np.float32)
+    np.dot(mixing, edges.reshape(DIRECTIONS, -1), out=cells[: len(mixing)].reshape(len(mixing), -1))
+    fill_means(levels, ACTIVE.colour_gain, cells[len(mixing) :])
+    return cells

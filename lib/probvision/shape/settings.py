@@ -8,7 +8,7 @@ class _ActiveShapeSettings:
     """The active shape model's tuned numbers. A pitch is the distance between candidate places."""
 
     # The search
-    pitches: tuple[float, ...] = (0.14, 0.07, 0.038, 0.02)  # of the scales, in radii
+    pitches: tuple[float, ...] = (0.17, 0.085, 0.045, 0.024)  # of the scales, in radii
     bandwidths: tuple[float, ...] = (3, 1.7, 1)  # of the mean shifts after each look, in pitches
     keep: float = 0.999  # the share of the shapes' variance that the modes hold
 
@@ -19,18 +19,18 @@ class _ActiveShapeSettings:
     profile_spread: float = 2  # a proposal's expected error, in bandwidths
 
     # Patches, which are made of cells one pitch wide
-    patch_side: int = 16  # in cells
-    patch_reach: int = 5  # cells searched on each side of a landmark
-    patch_ridge: float = 0.05  # the penalty on a filter, as a share of the patches' mean power
-    patch_spread: float = 0.7  # a proposal's expected error, in bandwidths
-    peak_width: float = 0.9  # the standard deviation of the response wanted, in cells
-    sharpness: float = 20  # the log-likelihood of a perfect response, in nats
-    contrast_blur: float = 2  # edges are compared with those within about this many cells
+    patch_side: int = 12  # in cells
+    patch_ridge: float = 0.015  # the penalty on a filter, as a share of the patches' mean power
+    patch_spread: float = 0.9  # a proposal's expected error, in bandwidths
+    patch_misplacement: float = 1.7  # the spread of training patches round a landmark, in cells
+    peak_width: float = 0.65  # the standard deviation of the response wanted, in cells
+    sharpness: float = 28  # the log-likelihood of a perfect response, in nats
+    contrast_blur: float = 2.0  # edges are compared with those within about this many cells
     contrast_floor: float = 0.3  # added to that local contrast, as a share of its mean
-    colour_gain: float = 3  # colour differences are small beside those of brightness
+    colour_gain: float = 3.0  # colour differences are small beside those of brightness
     finest_colour: float = 0.03  # in radii; cameras record colour too coarsely for finer pitches
     fewest_examples: int = 60  # a smaller training set is repeated, each time in another pose
-    pose_jitter: float = 0.27  # times √pitch: the error in training poses' angle and log size
+    pose_jitter: float = 0.18  # times √pitch: the error in training poses' angle and log size
 
     # Regressors, whose pitch is the side of a descriptor's cell
     descriptor_floor: float = 0.1  # added to a descriptor's contrast, as a share of the mean
