@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import AdaBoostClassifier
 
 from probvision.models import AdaBoost, ensembles
+from probvision.models._binning import BinnedSearch
 from probvision.models.ensembles import Stump, adaboost_rounds, prepare, say
 from tests.models.test_trees import sample
 
@@ -51,7 +52,6 @@ def fit_exactly(monkeypatch, x, y, rounds):
 
 @pytest.mark.parametrize("noise", [0, 0.2])
 def test_a_long_table_of_few_values_gets_the_exact_stumps(monkeypatch, noise):
-    """Without noise, the factors are large, and would blow up a kept tally's rounding errors."""
     rng = np.random.default_rng(0)
     x = pd.DataFrame(rng.geometric(0.1, (2100, 4)) * [0.3, 7, 1, 50])
     x["town"] = rng.integers(150, size=2100).astype(str).astype(object) + "ville"
@@ -62,6 +62,17 @@ def test_a_long_table_of_few_values_gets_the_exact_stumps(monkeypatch, noise):
     exact = fit_exactly(monkeypatch, x, y, 300)
     assert any(stump.is_category for stump in binned.stumps)
     assert binned.stumps == exact.stumps
+
+
+def test_rounding_errors_do_not_grow_in_a_tally_that_is_kept():
+    x = np.random.default_rng(0).integers(40, size=(500, 4))
+    training = prepare(x, (x > 35).any(axis=1))  # so that most rounds enlarge one class's tally
+    kept = BinnedSearch(training.ranked)
+    for new in islice(adaboost_rounds(training), 200):
+        kept(new.weights)
+    fresh = BinnedSearch(training.ranked)
+    fresh(new.weights)
+    assert kept.tally == pytest.approx(fresh.tally, rel=0, abs=1e-12)
 
 
 def test_bins_cost_a_long_table_little_of_the_fall_in_loss(monkeypatch):

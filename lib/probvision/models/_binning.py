@@ -41,7 +41,7 @@ class BinnedSearch:
         self.bins = _bins(data)
         self.probes = np.array([_spread(np.flatnonzero(data.labels == label)) for label in (0, 1)])
         self.tally = np.zeros((len(self.bins.first_ranks), 2))
-        self.weights = np.zeros(len(data.labels))  # those that the tally holds
+        self.weights: Floats = np.zeros(len(data.labels))  # those that the tally holds
         self.growth = np.ones(2)
 
     def __call__(self, weights: Floats) -> tuple[int, int]:

@@ -11,7 +11,7 @@ import numpy as np
 from probvision._support.arrays import Floats, Mask, Samples
 from probvision._support.compiling import njit
 from probvision.models._tallies import Ranked, Scratch, midpoint, tally_rows
-from probvision.models.splits import NO_SPLIT, TIE, Integers, best_split
+from probvision.models.splits import ALLOCATES_NOTHING, NO_SPLIT, TIE, Integers, best_split
 
 BLOCK = 64  # rows that go down a tree side by side, so that their waits for memory overlap
 LEVELS = 4  # how far they go before those that have reached a leaf are set aside
@@ -53,7 +53,7 @@ def grow(
     return features[:nodes], thresholds[:nodes], children[:nodes], counts[:nodes]
 
 
-@njit(cache=True, _nrt=False)  # It allocates nothing, so it need not count references to arrays.
+@njit(cache=True, **ALLOCATES_NOTHING)  # type: ignore[untyped-decorator]
 def best_question(
     data: Ranked, rows: Integers, copies: Integers, tries: int, scratch: Scratch
 ) -> tuple[int, int, float]:
@@ -121,7 +121,7 @@ def descend(
     """Send each row from the root down to a leaf, and return those leaves."""
     leaves = np.zeros(len(values), np.uint32)
     any_category = bool(is_category.any())  # If not, the compiler drops a look-up from the loop.
-    all_rows = np.arange(len(values), dtype=np.uint32)
+    all_rows: Integers = np.arange(len(values), dtype=np.uint32)
     for start in range(0, len(values), BLOCK):
         rows = all_rows[start : start + BLOCK]
         while len(rows) > 0:

@@ -353,7 +353,7 @@ def _stump_fitter(data: Ranked) -> Callable[[Floats], Stump]:
 
 def _stump_at(data: Ranked, feature: int, rank: int, signed_weights: Floats) -> Stump:
     """Ask about one rank of a feature, and let each side vote for its heavier class."""
-    balance = signed_weights.sum()
+    balance = float(signed_weights.sum())
     if rank == NO_SPLIT:  # All rows look alike, so all get one vote, whatever the answer.
         vote = _heavier(balance)
         return Stump(feature, -math.inf, vote, vote)
@@ -364,7 +364,7 @@ def _stump_at(data: Ranked, feature: int, rank: int, signed_weights: Floats) -> 
     else:
         threshold = midpoint(data.distinct[feature, rank], data.distinct[feature, rank + 1])
         yes = data.ranks[feature] > rank
-    yes_balance = np.sum(signed_weights * yes)
+    yes_balance = float(np.sum(signed_weights * yes))
     no_balance = balance - yes_balance
     return Stump(
         feature, float(threshold), _heavier(no_balance), _heavier(yes_balance), is_category

@@ -20,6 +20,11 @@ TIE = 1e-12  # Closer impurities count as equal, so that rounding does not decid
 NO_SPLIT = -1
 TOGETHER = 4  # features tallied in one pass over the rows, so that their additions overlap
 
+# A loop that makes no arrays is spared numba's counting of references. What it calls inherits
+# that, unless it says otherwise.
+ALLOCATES: dict[str, Any] = {"_nrt": True}
+ALLOCATES_NOTHING: dict[str, Any] = {"_nrt": False}
+
 
 @njit(cache=True, error_model="numpy", inline="always")
 def gini_after_split(part: Floats, whole: Floats, classes: int) -> float:
@@ -121,7 +126,7 @@ def single_out(tally: Floats, classes: int) -> tuple[float, int]:
     return least, best
 
 
-@njit(cache=True, error_model="numpy", _nrt=True)  # It may allocate, even if its caller may not.
+@njit(cache=True, error_model="numpy", **ALLOCATES)  # type: ignore[untyped-decorator]
 def best_split(tally: Floats, is_category: bool) -> tuple[float, int]:
     """Search one feature: by `single_out` if it holds categories, and otherwise by `sweep`.
 
