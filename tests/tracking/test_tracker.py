@@ -1,7 +1,8 @@
-import gc
 import weakref
+from functools import cache
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -17,8 +18,10 @@ from probvision.tracking import (
     TrackerSettings,
     track,
 )
-from tests.tracking.clips import clip, covered, cut_away, in_grey
+from tests.tracking import clips
+from tests.tracking.clips import covered, cut_away, in_grey
 
+clip = cache(clips.clip)
 NOISE = np.random.default_rng(0).integers(256, size=(4, 40, 70, 3), dtype=np.uint8)
 
 
@@ -46,13 +49,15 @@ def test_hard_clips_are_followed(name):
     assert distances(boxes_of(made.frames, made.boxes[0]), made.boxes).max() < 15
 
 
-@pytest.mark.parametrize("resolution", [(320, 240), (1280, 960)])
-def test_the_box_grows_and_shrinks_at_any_resolution(resolution):
-    made = clip("scale", resolution=resolution)
+@pytest.mark.parametrize("zoom", [1, 4])
+def test_the_box_grows_and_shrinks_at_any_resolution(zoom):
+    made = clip("scale")
+    frames = [cv2.resize(frame, None, fx=zoom, fy=zoom) for frame in made.frames]
+    truth = zoom * made.boxes
     for seed in range(3):
-        boxes = boxes_of(made.frames, made.boxes[0], rng=seed)
-        assert boxes[:, 2:] == pytest.approx(made.boxes[:, 2:], rel=0.3)
-        assert (distances(boxes, made.boxes) < 0.2 * made.boxes[:, 2]).all()
+        boxes = boxes_of(frames, truth[0], rng=seed)
+        assert boxes[:, 2:] == pytest.approx(truth[:, 2:], rel=0.3)
+        assert (distances(boxes, truth) < 0.2 * truth[:, 2]).all()
 
 
 def test_a_random_walk_does_not_collapse_the_box():
@@ -183,7 +188,6 @@ def test_frames_are_read_lazily_and_not_kept():
 
     states = track(endless(), (20, 10, 12, 12))
     list(islice(states, 20))
-    gc.collect()
     assert len(seen) == 20
     assert sum(frame() is not None for frame in seen) <= 2
 

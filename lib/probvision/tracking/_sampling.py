@@ -1,16 +1,17 @@
 """Reading a frame's colours at a fixed pattern of places around each of many positions."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from probvision._support.arrays import Floats, Image, Samples
 from probvision._support.compiling import njit
+from probvision.models import GaussianMixture
 from probvision.tracking._boxes import POSITION, SIZE, as_frame, centre_of
 from probvision.tracking.settings import TrackerSettings
 
-type Bins = NDArray[np.intp]
+type Bins = NDArray[np.uint16]
 
 BIN_WIDTH = 8  # levels of red, green or blue
 SIDE = 256 // BIN_WIDTH
@@ -21,6 +22,7 @@ BIN_GREYS = np.append(BIN_COLOURS.mean(axis=1), 255 / 2)  # mid-grey beyond the 
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 TINY = 1e-9  # so that a blank picture does not divide by 0
+LEAST_LOG = -60  # a share smaller than e to this is as good as 0, and slow to compute
 
 # How many pixels are read to learn colours. More would only be slower.
 TARGET_PIXELS = 400
@@ -29,6 +31,7 @@ FAR_PIXELS = 300
 
 GREEN = np.uintp(1)  # Unsigned offsets are not tested for their sign, which saves time.
 BLUE = np.uintp(2)
+HALF = np.float32(0.5)
 
 
 @lru_cache
@@ -49,10 +52,36 @@ def colour_bin(red: int, green: int, blue: int) -> int:
     return ((red // BIN_WIDTH) * SIDE + green // BIN_WIDTH) * SIDE + blue // BIN_WIDTH
 
 
+def bin_shares(mixture: GaussianMixture) -> Floats:
+    """Return a mixture's density at each of `BIN_COLOURS`, scaled to sum to 1.
+
+    A normal's log density is a quadratic in the colour, so one product gives it for every bin.
+    """
+    precisions = np.linalg.inv(mixture.covariances)
+    linear = np.matvec(precisions, mixture.means)
+    _, log_determinants = np.linalg.slogdet(precisions)
+    constant = (log_determinants - np.vecdot(linear, mixture.means)) / 2
+    with np.errstate(divide="ignore"):  # a weight may be zero
+        constant += np.log(mixture.weights)
+    log_joint = np.hstack([-precisions.reshape(-1, 9) / 2, linear]) @ _monomials()
+    log_joint += constant[:, None]
+    log_joint -= log_joint.max()
+    joint = log_joint.clip(min=LEAST_LOG).astype(np.float32)
+    densities = np.exp(joint, out=joint).sum(axis=0).astype(float)
+    return densities / densities.sum()
+
+
+@cache
+def _monomials() -> Floats:
+    """Return the nine products of two levels, and then the three levels, of each bin."""
+    levels = BIN_COLOURS.T
+    return np.vstack([(levels[:, None] * levels).reshape(9, -1), levels])
+
+
 def bins_at(frame: Image, centres: Samples, sizes: Floats, places: Samples) -> Bins:
     """Return the (N, P) colour bins at P places around N centres, which have one size or N."""
     # The loop reads memory unchecked and is compiled for each layout, so it only gets this one.
-    outlines = np.empty((len(centres), 4))
+    outlines = np.empty((len(centres), 4), np.float32)
     outlines[:, POSITION] = centres
     outlines[:, SIZE] = sizes
     return _bins_at(as_frame(frame), outlines, places)
@@ -62,26 +91,28 @@ def bins_at(frame: Image, centres: Samples, sizes: Floats, places: Samples) -> B
 def _bins_at(frame: Image, outlines: Samples, places: Samples) -> Bins:
     rows, columns, _ = frame.shape
     levels = frame.ravel()
-    across = places[:, 0].copy()
-    down = places[:, 1].copy()
-    starts = np.empty(len(places), np.intp)  # in `levels`, or -1 beyond the frame
-    bins = np.empty((len(outlines), len(places)), np.intp)
+    across = places[:, 0].astype(np.float32)
+    down = places[:, 1].astype(np.float32)
+    right = np.float32(columns)
+    bottom = np.float32(rows)
+    pixels = np.empty(len(places), np.int32)  # counted along the rows, or -1 beyond the frame
+    bins = np.empty((len(outlines), len(places)), np.uint16)
     for n in range(len(outlines)):
-        centre_x = outlines[n, 0] + 0.5  # so that truncation rounds
-        centre_y = outlines[n, 1] + 0.5
+        centre_x = outlines[n, 0] + HALF  # so that truncation rounds
+        centre_y = outlines[n, 1] + HALF
         width = outlines[n, 2]
         height = outlines[n, 3]
-        # With no reading of pixels in this loop, the processor does several places at once.
+        # With 32-bit numbers and no reading of pixels, the processor does eight places at once.
         for p in range(len(places)):
             x = centre_x + width * across[p]
             y = centre_y + height * down[p]
-            in_frame = (x >= 0) & (x < columns) & (y >= 0) & (y < rows)
-            starts[p] = 3 * (int(y) * columns + int(x)) if in_frame else -1
+            in_frame = (x >= 0) & (x < right) & (y >= 0) & (y < bottom)
+            pixels[p] = np.int32(y) * columns + np.int32(x) if in_frame else -1
         for p in range(len(places)):
-            if starts[p] < 0:
+            if pixels[p] < 0:
                 bins[n, p] = OUTSIDE
             else:
-                red = np.uintp(starts[p])
+                red = np.uintp(3 * pixels[p])
                 bins[n, p] = colour_bin(levels[red], levels[red + GREEN], levels[red + BLUE])
     return bins
 
@@ -90,15 +121,15 @@ def correlations(bins: Bins, template: Floats, faint: float) -> Floats:
     """Correlate each row's grey levels with a template, adding faint² to the row's variance."""
     if template.shape != bins.shape[1:]:
         raise ValueError(f"template needs {bins.shape[1]} grey levels, not shape {template.shape}")
-    centred = template - template.mean()
-    length = np.sqrt(centred @ centred) + TINY
-    return _correlations(bins, BIN_GREYS, centred / length, float(faint))
+    return _correlations(bins, BIN_GREYS, np.ascontiguousarray(template, float), float(faint))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _correlations(bins: Bins, greys: Floats, template: Floats, faint: float) -> Floats:
     count, pixels = bins.shape
     scores = np.empty(count)
+    template = template - template.mean()
+    template /= np.sqrt((template**2).sum()) + TINY
     for n in range(count):
         total = squares = product = 0.0
         for p in range(pixels):

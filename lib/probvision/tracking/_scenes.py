@@ -38,7 +38,7 @@ class Cuts:
 def _thumbnail(frame: Image) -> Floats:
     size = np.array([frame.shape[1], frame.shape[0]], dtype=float)
     channels = blur(resampled(frame, (size - 1) / 2, size, SIDE), BLUR).reshape(3, -1)
-    return (channels - channels.mean(axis=1, keepdims=True)).ravel()
+    return (channels - channels.sum(axis=1, keepdims=True) / SIDE**2).ravel()
 
 
 def _likeness(a: Floats, b: Floats) -> float:

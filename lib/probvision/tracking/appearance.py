@@ -205,7 +205,7 @@ class Contrast:
         float
             0 if a box of the same size within five of its sides does as well.
         """
-        boxes = np.tile(particle[:4], (1 + len(RIVALS), 1)).astype(float)
+        boxes = np.full((1 + len(RIVALS), 4), particle[:4], float)
         boxes[1:, POSITION] += RIVALS * particle[SIZE]
         scores = self.score(frame, boxes)
         return max(float(scores[0] - scores[1:].max()), 0)
@@ -330,7 +330,7 @@ class ColourAndPattern(Appearance):
         far = np.ones(len(particles), bool)
         for _ in range(EXTRA_WINDOWS):
             far &= (abs(positions - centre) > reach).any(axis=1)
-            if far.mean() <= self.settings.far_share:
+            if np.count_nonzero(far) <= self.settings.far_share * len(far):
                 break
             centre = positions[far][promise[far].argmax()]
             beyond = self.pattern.score(frame, particles[far], centre, posterior)
@@ -417,7 +417,7 @@ class ColourAndPattern(Appearance):
         rate = max(settings.score_rate, plain_mean_rate)
         usual_score = self.usual_score * (1 + rate * (quality - 1))
         model = replace(self, usual_score=usual_score, frames_seen=frames_seen)
-        if frames_seen % settings.learning_interval:
+        if frames_seen > settings.eager_frames and frames_seen % settings.learning_interval:
             return model
 
         # Neighbouring frames say much the same, so one stands for several.

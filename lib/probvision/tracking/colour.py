@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, Seed, as_count, as_floats, set_fields
 from probvision._support.saving import LARGEST, Saveable
-from probvision.models import GaussianMixture, normalise_logs
+from probvision.models import GaussianMixture
 from probvision.tracking._boxes import SIZE, as_frame, as_positions, visible_part
 from probvision.tracking._sampling import (
     BIN_COLOURS,
     BINS,
     Bins,
     background_bins,
+    bin_shares,
     bins_at,
     colour_bin,
     ring,
@@ -27,7 +28,7 @@ PATCH_PIXELS = 200  # the most that are read from one patch
 PIXELS_PER_NORMAL = 5  # the fewest to which a component is fitted
 ANY_COLOUR = BIN_COLOURS[::37]  # a prime stride spreads them through the colour cube
 DITHER = 5  # levels either way, a little over half a bin
-EM_STEPS = 10  # a rough fit is enough to tell two sets of colours apart
+EM_STEPS = 5  # a rough fit is enough to tell two sets of colours apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +114,7 @@ class ColourModel(Saveable):
     @cached_property
     def histograms(self) -> Floats:
         """The probabilities of 32³ colour bins on the target and on the background, (2, 32³)."""
-        shares = []
-        for mixture in (self.target, self.background):
-            probabilities, _ = normalise_logs(mixture.log_pdf(BIN_COLOURS))
-            shares.append(probabilities)
+        shares = [bin_shares(mixture) for mixture in (self.target, self.background)]
         return (1 - self.stray_share) * np.array(shares) + self.stray_share / BINS
 
     @cached_property

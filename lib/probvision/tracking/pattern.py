@@ -9,9 +9,8 @@ from scipy import fft
 
 from probvision._support.arrays import Floats, Image, Samples
 from probvision.image.correlation import NormalEquations, Spectrum, peak_spectrum, respond
-from probvision.image.resampling import sample_points
-from probvision.tracking._boxes import POSITION, SIZE, centre_of
-from probvision.tracking._features import blur, window_features
+from probvision.tracking._boxes import SIZE, centre_of
+from probvision.tracking._features import blur, centre_and_fade, read_responses, window_features
 from probvision.tracking.settings import DEFAULTS, TrackerSettings
 
 TINY = 1e-9  # so that a window with none of the target's colours does not divide by 0
@@ -97,22 +96,17 @@ class Pattern:
             About 1 at best, and 0 beyond the windows.
         """
         settings = self.settings
-        most_zoom = 1 + settings.zoom
-        least_zoom = 1 / most_zoom
-        windows = np.outer([least_zoom, most_zoom], self.window_size)
+        zoom = 1 + settings.zoom
+        windows = self.window_size / zoom, self.window_size * zoom
         features = np.array(
             [window_features(frame, centre, window, posterior, settings) for window in windows]
         )
         responses = respond(self.filter, _spectrum(features, settings))
 
-        width, height = particles[:, SIZE].T
-        zoom = np.sqrt(width * height / self.size.prod()).clip(least_zoom, most_zoom)
-        cell_sizes = np.outer(self.window_size, zoom).T / settings.cells
-        places = (particles[:, POSITION] - centre) / cell_sizes + settings.cells // 2
-        small, large = sample_points(np.dstack(list(responses)), places, outside=0).T
-        # A particle's own size blends the two responses.
-        share = (zoom - least_zoom) / (most_zoom - least_zoom)
-        return small + share * (large - small)
+        boxes = np.empty((len(particles), 4))  # the loop reads these columns unchecked
+        boxes[:] = particles[:, :4]
+        cell = self.window_size / settings.cells
+        return read_responses(responses, boxes, tuple(map(float, centre)), self.size, cell, zoom)
 
     def adapted(self, frame: Image, box: Floats, posterior: Floats, trust: float) -> Self:
         """Move the pattern a little towards what is now in the box.
@@ -134,12 +128,14 @@ class Pattern:
         """
         new = self.fit(frame, box, posterior, self.settings)
         equations = self.equations.towards(
-            new.equations, min(self.settings.pattern_rate * trust, 1)
+            new.equations, min(self.settings.pattern_rate * float(trust), 1)
         )
         return type(self)(equations, new.size, self.settings)
 
 
-_peak_spectrum = lru_cache(peak_spectrum)
+@lru_cache
+def _peak_spectrum(cells: int, width: float) -> Spectrum:
+    return peak_spectrum(cells, width).astype(np.complex64)
 
 
 def _window_around(size: Floats, settings: TrackerSettings) -> Floats:
@@ -155,22 +151,20 @@ def _target_mask(posterior: Floats, sides: Floats, settings: TrackerSettings) ->
     offsets = (np.arange(settings.cells) - settings.cells // 2) / settings.cells
     radii = 2 * np.outer(sides, offsets)  # 1 at the box's edge
     across, down = np.exp(-0.5 * radii**2)
-    likely = blur(posterior, settings.cell_blur) * np.outer(down, across)
+    likely = blur(posterior[None], settings.cell_blur)[0] * np.outer(down, across)
     half_the_best = (likely.max() + TINY) / 2
     kept = np.minimum(likely / half_the_best, 1)
-    return 1 - settings.background_fade * (1 - kept)
+    return (1 - settings.background_fade * (1 - kept)).astype(np.float32)
 
 
 def _spectrum(features: Floats, settings: TrackerSettings, mask: Floats | float = 1) -> Spectrum:
     """Centre each channel in place, fade it out at the edge, which wraps round, and transform."""
     taper = _taper(settings.cells, settings.taper)
-    means = features.reshape(*features.shape[:-2], -1) @ taper.ravel() / taper.sum()
-    features -= means[..., None, None]
-    features *= taper * mask
+    centre_and_fade(features.reshape(-1, taper.size), taper.ravel(), (taper * mask).ravel())
     return fft.rfft2(features)
 
 
 @lru_cache
 def _taper(cells: int, power: float) -> Floats:
     arch = np.sin(np.pi * (np.arange(cells) + 0.5) / cells)
-    return np.outer(arch, arch) ** power
+    return (np.outer(arch, arch) ** power).astype(np.float32)

@@ -138,6 +138,8 @@ class TrackerSettings:
         `least_score` if that is more. That guess is worth `first_score_frames` frames.
     learning_interval : int
         The cues learn from one frame in this many, at that many times their rates.
+    eager_frames : int
+        They learn from each of this many frames at the start, when they know least.
     score_rate : float
         The rate of the usual score.
     hidden_score : float
@@ -207,22 +209,22 @@ class TrackerSettings:
     ring_end: float = 1.5
     ring_weight: float = 0.72
     colour_rate: float = 0.018
-    background_rate: float = 0.036
+    background_rate: float = 0.053
     colour_memory: float = 0.25
     unseen_colour: float = 3e-6
 
     # Pattern
     window: float = 2.2
-    cells: int = 28
-    cell_blur: float = 0.6
-    light_blur: float = 1.5
+    cells: int = 24
+    cell_blur: float = 0.55
+    light_blur: float = 1.3
     faint_gradient: float = 0.03
     gradient_cap: float = 0.7
     colour_feature: float = 0.5
     posterior_feature: float = 0.3
     taper: float = 1.7
     background_fade: float = 0.85
-    peak_width: float = 1.0
+    peak_width: float = 0.9
     ridge: float = 0.15
     pattern_rate: float = 0.04
     zoom: float = 0.05
@@ -241,7 +243,8 @@ class TrackerSettings:
     first_score: float = 0.56
     first_score_frames: float = 5.0
     least_score: float = 0.1
-    learning_interval: int = 2
+    learning_interval: int = 3
+    eager_frames: int = 4
     score_rate: float = 0.027
     hidden_score: float = 0.25
     temperature: float = 0.04
