@@ -1,9 +1,13 @@
+import re
+
 import nbformat
-from nbformat.v4 import new_notebook, new_raw_cell
+import pytest
+from nbformat.v4 import new_notebook, new_output, new_raw_cell
 from PIL import Image
 from playwright.sync_api import expect
 
 from probvision.command.cli import main
+from probvision.command.report.pages import lone_page
 from tests.browser.pages import check_report, faults_of, pictures_along, write_wide_report
 from tests.notebook_tools import ROOT, SLIDER, code, text, write_notebook
 
@@ -163,3 +167,23 @@ def test_an_ordinary_notebook_is_exported_whole(page, tmp_path, monkeypatch):
     assert printed == ["<b>raw</b>", "k = 2", "colour = red", "<i>out</i>"]
     assert page.locator(".dataframe td").all_inner_texts() == ["<b>Ada</b>"]
     assert faults_of(page.context.new_page(), tmp_path / "reports/index.html") == []
+
+
+def test_on_a_phone_a_long_equation_breaks_and_a_sentence_wraps_but_columns_do_not(page, tmp_path):
+    side = "x + " * 8 + "1"
+    printing = code("print(…)")
+    printing.outputs = [
+        new_output("stream", name="stdout", text="A long sentence. " * 6),
+        new_output("stream", name="stderr", text="a  column " * 12),
+    ]
+    notebook = new_notebook(cells=[text(f"$${side} = {side}$$"), printing])
+    report = tmp_path / "long.html"
+    report.write_text(lone_page(notebook, tmp_path / "long.ipynb", {}, tmp_path), encoding="utf-8")
+    assert faults_of(page, report) == []
+    left, right = (part.bounding_box() for part in page.locator("mjx-container").all())
+    assert right["y"] > left["y"]
+    expect(page.locator("[data-cut]")).to_have_text([re.compile("^a  column")])
+
+    page.set_viewport_size({"width": 1200, "height": 800})
+    left, right = (part.bounding_box() for part in page.locator("mjx-container").all())
+    assert (right["x"], right["y"]) == pytest.approx((left["x"] + left["width"], left["y"]), abs=1)

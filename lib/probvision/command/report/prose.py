@@ -35,7 +35,12 @@ SANITISER = nh3.Cleaner(
 )
 WEB = ("http://", "https://", "mailto:")
 # A formula cannot be cut between the two halves of any of these.
-TEX_PAIRS = [(r"\{", r"\}"), (r"\\begin\b", r"\\end\b"), (r"\\left\b", r"\\right\b")]
+TEX_OPENING = re.compile(r"[{(\[]|\\begin\b|\\left\b")
+TEX_CLOSING = re.compile(r"[})\]]|\\end\b|\\right\b")
+TEX_GAP = r"\\qquad\b"
+TEX_RELATION = r"(?<=\s)(?=(?:=|\\(?:propto|approx|ge|le)\b)\s)"
+# These act on all that follows them, or on the whole formula.
+TEX_FAR_REACHING = re.compile(r"\\(tag|color|over|choose|atop|bf|rm|it|sf|tt|cal|\w+style)\b")
 
 
 class Prose:
@@ -175,18 +180,27 @@ class _Renderer(IPythonRenderer):
         return rf'<span class="math">\({self.escape_html(body)}\)</span>'
 
     def block_math(self, body: str) -> str:
-        parts = "".join(rf"\[{self.escape_html(part)}\]" for part in _side_by_side(body))
-        return f'<span class="math display">{parts}</span>'
+        equations = []
+        for equation in _cut(body, TEX_GAP):
+            first, *others = _cut(equation, TEX_RELATION)
+            sides = [first, *("{}" + side for side in others)]  # The braces keep a sign's spacing.
+            tex = "".join(rf"\[{self.escape_html(side)}\]" for side in sides)
+            equations.append(f'<span class="equation">{tex}</span>')
+        return f'<span class="math display">{"".join(equations)}</span>'
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
 
-def _side_by_side(formula: str) -> list[str]:
-    r"""Cut a line of equations at each `\qquad`, so that a narrow screen can stack them."""
-    parts = re.split(r"\\qquad\b", formula)
-    for part in parts:
-        for opening, closing in TEX_PAIRS:
-            if len(re.findall(opening, part)) != len(re.findall(closing, part)):
-                return [formula]
-    return parts
+def _cut(formula: str, pattern: str) -> list[str]:
+    """Cut a formula at each match outside all brackets, so that a narrow screen can stack it."""
+    if TEX_FAR_REACHING.search(formula):
+        return [formula]
+    parts = []
+    start = 0
+    for match in re.finditer(pattern, formula):
+        part = formula[start : match.start()]
+        if len(TEX_OPENING.findall(part)) == len(TEX_CLOSING.findall(part)):
+            parts.append(part)
+            start = match.end()
+    return [*parts, formula[start:]]

@@ -93,6 +93,9 @@ addEventListener("load", async () => {
     const width = formula.querySelector("svg")?.width.baseVal.value;
     if (LEGIBLE_SCALE * width > main.clientWidth) formula.classList.add("display");
   }
+  for (const svg of main.querySelectorAll(".math.display mjx-container > svg")) {
+    svg.style.setProperty("--width", svg.getAttribute("width"));
+  }
   main.querySelectorAll("pre, table, .rich, .math.display").forEach(cueScrolling);
   document.body.classList.add("ready");
 });
