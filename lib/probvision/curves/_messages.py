@@ -23,15 +23,14 @@ STATE = slice(0, 6)
 ONE = 6  # where z holds its 1
 
 
-@njit(cache=True)
-def average_out(message: Floats, axis: int, position: float, tangent: float) -> None:
+@njit(cache=True, error_model="numpy")
+def average_out(message: Floats, axis: int, position: float, tangent: float, a: Floats) -> None:
     """Average a message, in place, over a standard normal that pushes the state along one axis.
 
     The push adds g times that normal to z, where g is `position` and `tangent` on that axis. With
     a = Ag and d = 1 + gᵀa, the integral turns A into A − aaᵀ/d and divides the message by √d.
-    Nothing is inverted, so a push of 0 is safe.
+    Nothing is inverted, so a push of 0 is safe. The caller lends the space for a.
     """
-    a = np.empty(SIZE)
     for i in range(SIZE):
         a[i] = position * message[i, axis] + tangent * message[i, axis + 3]
     d = 1 + position * a[axis] + tangent * a[axis + 3]
@@ -46,11 +45,12 @@ def step_back(message: Floats, gap: float, smoothness: float, roughness: float) 
     """Turn a message about one state, in place, into a message about the state `gap` earlier."""
     spread = np.sqrt(smoothness * gap)
     jitter = np.sqrt(smoothness * gap**3 / 12 + roughness * gap)
+    space = np.empty(SIZE)
     for axis in range(3):
         # Together these two pushes have the process noise
         # Q = σs² [[Δ³/3, Δ²/2], [Δ²/2, Δ]] + σb² [[Δ, 0], [0, 0]].
-        average_out(message, axis, spread * gap / 2, spread)
-        average_out(message, axis, jitter, 0.0)
+        average_out(message, axis, spread * gap / 2, spread, space)
+        average_out(message, axis, jitter, 0.0, space)
         # Without them the position gains Δ times the tangent, so A becomes FᵀAF.
         for i in range(SIZE):
             message[axis + 3, i] += gap * message[axis, i]
@@ -76,7 +76,8 @@ def sweep(
                 for row in range(residuals.shape[1]):
                     message[i, j] += residuals[node, row, i] * residuals[node, row, j]
                 messages[node, i, j] = message[i, j]
-        step_back(message, gaps[node], smoothness, roughness)
+        if gaps[node] > 0:  # many pixels share a place
+            step_back(message, gaps[node], smoothness, roughness)
     return message
 
 
@@ -84,7 +85,7 @@ def for_parent(message: Floats, rate: float) -> Floats:
     """Average over a stem's own first tangent. What is left is about position alone."""
     message = message.copy()
     for axis in range(3):
-        average_out(message, axis, 0.0, np.sqrt(rate))
+        average_out(message, axis, 0.0, np.sqrt(rate), np.empty(SIZE))
     message[TANGENT, :] = 0  # the tangent has mean zero, whatever the parent's is
     message[:, TANGENT] = 0
     return message
@@ -102,7 +103,7 @@ def log_average(messages: Floats, means: Floats, covariances: Floats) -> Floats:
     gradients = eta - np.matvec(precisions, means)
     at_mean = c + np.vecdot(means, eta + gradients) / 2
     m = np.eye(3) + covariances @ precisions
-    shifts = np.linalg.solve(m, np.matvec(covariances, gradients)[..., None])[..., 0]
+    shifts = solve_each(m, np.matvec(covariances, gradients)[..., None])[..., 0]
     return at_mean + np.vecdot(gradients, shifts) / 2 - np.linalg.slogdet(m).logabsdet / 2
 
 

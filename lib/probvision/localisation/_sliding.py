@@ -44,8 +44,8 @@ def details(
         middles = levels[BLUR_RADIUS * padded + BLUR_RADIUS :]
         for i in range(side):
             for j in range(side):
-                k = np.uint64(i * padded + j)
-                squares[n, i, j] = middles[k] - sums[k] * np.float32(1 / BLUR_SIDE**2)
+                at = np.uint64(i * padded + j)
+                squares[n, i, j] = middles[at] - sums[at] * np.float32(1 / BLUR_SIDE**2)
     return squares
 
 
