@@ -69,7 +69,8 @@ class PCA(Model):
         keep : float
             Without `k`, find the fewest that keep this share of the variance.
         route : function, optional
-            One of those in `models.axes`. By default, the quickest for this size.
+            One of those in `models.axes`. By default, the quickest for this size, and for a large
+            table in single precision if that leaves the variances six good digits.
 
         Returns
         -------
