@@ -159,6 +159,26 @@ def _weighted_sums(bins: Bins, table: Floats, weights: Floats) -> Floats:
     return sums
 
 
+@njit(cache=True)
+def squared_differences(
+    frame: Image, centres: Samples, offsets: Samples, colours: Samples
+) -> Floats:
+    """Compare colours with the nearest pixels round each centre. The frame's edge is repeated."""
+    rows, columns, _ = frame.shape
+    sums = np.empty(len(centres))
+    for n in range(len(centres)):
+        total = 0.0
+        for p in range(len(offsets)):
+            x = np.uintp(min(max(centres[n, 0] + offsets[p, 0], 0), columns - 1) + 0.5)
+            y = np.uintp(min(max(centres[n, 1] + offsets[p, 1], 0), rows - 1) + 0.5)
+            red = frame[y, x, 0] - colours[p, 0]
+            green = frame[y, x, 1] - colours[p, 1]
+            blue = frame[y, x, 2] - colours[p, 2]
+            total += red**2 + green**2 + blue**2
+        sums[n] = total
+    return sums
+
+
 def target_bins(frame: Image, box: Floats, settings: TrackerSettings) -> Bins:
     """Return the colour bins of some pixels in the middle of a box."""
     return _visible_bins(frame, box, ring(TARGET_PIXELS, 0, settings.target_radius))

@@ -7,20 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from probvision._support.arrays import (
-    Floats,
-    Image,
-    Samples,
-    as_count,
-    as_samples,
-    row_blocks,
-    set_fields,
-)
+from probvision._support.arrays import Floats, Image, Samples, as_count, as_samples, set_fields
 from probvision._support.saving import LARGEST, Saveable
 from probvision.tracking._boxes import SIZE, as_frame, as_positions, centre_of, visible_part
+from probvision.tracking._sampling import squared_differences
 
 MOST_SAMPLES = 16  # along each side of the patch
-BLOCK_ROWS = 256  # particles scored at a time, so that the work stays in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +74,8 @@ class Template(Saveable):
         width, height = box[SIZE]
         across, down = np.meshgrid(_spread_along(width), _spread_along(height))
         offsets = np.column_stack([across.ravel(), down.ravel()])
-        return cls(offsets, _colours_at(frame, centre_of(box) + offsets))
+        x, y = np.transpose(centre_of(box) + offsets + 0.5).astype(int)
+        return cls(offsets, frame[y, x])
 
     def log_likelihood(self, frame: Image, particles: ArrayLike) -> Floats:
         """Return minus the sum of squared differences at each particle, over 2·noise².
@@ -99,12 +92,9 @@ class Template(Saveable):
         (N,) array
             In nats. A perfect match scores 0.
         """
-        frame = as_frame(frame)
-        squares = []
-        for centres in row_blocks(as_positions(particles), BLOCK_ROWS):
-            differences = _colours_at(frame, centres[:, None] + self.offsets) - self.colours
-            squares.append(np.einsum("npc,npc->n", differences, differences))
-        return -np.concatenate(squares) / (2 * self.noise**2)
+        centres = np.ascontiguousarray(as_positions(particles))
+        squares = squared_differences(as_frame(frame), centres, self.offsets, self.colours)
+        return -squares / (2 * self.noise**2)
 
     def follow(self, frames: Iterable[Image], start: ArrayLike, reach: int) -> Iterator[Floats]:
         """Track without particles: in each frame, try every position near the last one.
@@ -135,12 +125,3 @@ class Template(Saveable):
 def _spread_along(side: float) -> Floats:
     """Space offsets from the middle of a side, from its first pixel to its last."""
     return np.linspace(1 - side, side - 1, min(round(side), MOST_SAMPLES)) / 2
-
-
-def _colours_at(frame: Image, points: Floats) -> Image:
-    """Read the nearest pixel to each (..., 2) point. Beyond the frame, its edge is repeated."""
-    rows, columns, _ = frame.shape
-    x = points[..., 0].clip(0, columns - 1)
-    y = points[..., 1].clip(0, rows - 1)
-    nearest = (y + 0.5).astype(int) * columns + (x + 0.5).astype(int)
-    return frame.reshape(-1, 3).take(nearest, axis=0)
