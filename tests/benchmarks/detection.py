@@ -2,6 +2,7 @@
 
 import os
 import time
+import warnings
 from functools import partial
 
 import cv2
@@ -67,7 +68,8 @@ def training():
     for zoom in (1, 8):
         images = [resize(to_grey(frame.image), 512 * zoom, 384 * zoom) for frame in frames[:9]]
         boxes = [zoom * frame.boxes for frame in frames[:9]]
-        took, cascade = once(partial(Cascade.fit, images[:6], boxes[:6]))
+        with warnings.catch_warnings(action="ignore"):  # So few pictures may end training early.
+            took, cascade = once(partial(Cascade.fit, images[:6], boxes[:6]))
         found = [cascade.detect(image, least_score=0) for image in images[6:]]
         yield {
             "Job": f"Cascade.fit, 6 pictures of {512 * zoom}×{384 * zoom}",

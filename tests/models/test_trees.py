@@ -110,6 +110,15 @@ def test_a_full_tree_errs_only_on_conflicting_duplicates(x):
     assert (DecisionTree.fit(x, y).predict(x) == y).sum() == most
 
 
+def test_a_long_table_is_predicted_whole_and_its_rows_keep_their_numbers():
+    tree = DecisionTree.fit([1, 2, 3], ["a", "b", "b"])
+    x = np.resize([0, 5, np.nan], 140_000)
+    assert (tree.predict(x) == np.resize(["a", "b", "b"], len(x))).all()
+    x[139_000] = np.inf
+    with pytest.raises(ValueError, match="infinity in row 139000"):
+        tree.predict(x)
+
+
 def test_a_split_that_gains_nothing_is_still_made():
     x, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     assert DecisionTree.fit(x, y).predict(x).tolist() == y

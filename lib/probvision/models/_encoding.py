@@ -1,6 +1,8 @@
 """Turning a table of numbers, words and gaps into the features that a tree can ask about."""
 
+import math
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +35,7 @@ MOST_CLASSES = 100  # More distinct labels are probably measurements, and not cl
 MANY_CATEGORIES = 20
 OTHER = -1  # the number of a category that was pooled, or never seen
 GAP = ""
+BLOCK = 65_000  # values that fit in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,16 @@ class Encoding(Saveable):
 
     def encode(self, x: Data) -> Samples:
         """Return the (I, F) features of new rows. A table's columns are found by their names."""
+        return self._fill_gaps(self._cells(x))
+
+    def encode_in_blocks(self, x: Data) -> Iterator[Samples]:
+        """Encode a few rows at a time, so that they are still in the cache when they are used."""
+        cells = self._cells(x)
+        rows = math.ceil(BLOCK / cells.shape[1])
+        for start in range(0, len(cells), rows):
+            yield self._fill_gaps(cells[start : start + rows], start)
+
+    def _cells(self, x: Data) -> Samples:
         x = row_as_table(x, self.names)
         if has_columns(x) and self.names:
             cells = _table_cells(select(columns_of(x), self.names), self.categories)
@@ -131,14 +144,15 @@ class Encoding(Saveable):
             cells = _array_cells(x, len(self.medians))
         if cells.shape[1] != len(self.medians):
             raise ValueError(f"x needs {len(self.medians)} values a row, but has {cells.shape[1]}")
-        return self._fill_gaps(cells)
+        return cells
 
-    def _fill_gaps(self, cells: Samples) -> Samples:
+    def _fill_gaps(self, cells: Samples, first_row: int = 0) -> Samples:
         values = cells
         if not np.isfinite(cells).all():
             infinite = np.isinf(cells).any(axis=1)
             if infinite.any():
-                raise ValueError(f"x has infinity in row {infinite.argmax()}; use NaN for gaps")
+                row = first_row + infinite.argmax()
+                raise ValueError(f"x has infinity in row {row}; use NaN for gaps")
             values = np.where(np.isnan(cells), self.medians, cells)
         if len(self.gappy) > 0:
             values = np.hstack([values, np.isnan(cells[:, self.gappy])])

@@ -13,7 +13,7 @@ from probvision._support.compiling import njit
 from probvision.models._tallies import Ranked, Scratch, midpoint, tally_rows
 from probvision.models.splits import ALLOCATES_NOTHING, NO_SPLIT, TIE, Integers, best_split
 
-BLOCK = 64  # rows that go down a tree side by side, so that their waits for memory overlap
+BLOCK = 32  # rows that go down a tree side by side, so that their waits for memory overlap
 LEVELS = 4  # how far they go before those that have reached a leaf are set aside
 
 

@@ -160,7 +160,7 @@ class DecisionTree(Classifier):
         (I,) integer array
             The node at which each row ends.
         """
-        return self._descend(self.encoding.encode(x))
+        return np.concatenate([self._descend(block) for block in self.encoding.encode_in_blocks(x)])
 
     def posterior(self, x: Data) -> Floats:
         """Return each class's share of the training rows in each row's leaf.
@@ -191,7 +191,7 @@ class DecisionTree(Classifier):
         (I,) array
             Labels.
         """
-        return self.classes[self._choices(self.encoding.encode(x))]
+        return self.classes.take(self._commonest.take(self.leaves(x)))
 
     def _choices(self, values: Samples) -> Integers:
         """Predict from encoded rows, and give indices into `classes`."""
