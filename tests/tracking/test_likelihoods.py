@@ -11,6 +11,7 @@ from probvision.tracking import (
     Template,
     condense,
 )
+from probvision.tracking._sampling import BIN_COLOURS
 
 PHOTO = datasets.photo("coffee")
 
@@ -34,6 +35,14 @@ def test_a_patch_sums_its_log_ratios_and_gains_nothing_by_leaving_the_frame():
         assert model.log_likelihood(clip[0], [place]) == pytest.approx(expected, rel=0.05)
     room, cut, outside = model.log_likelihood(clip[0], [[200, 100], [319, 100], [900, -50]])
     assert [cut, outside] == pytest.approx([room, room], rel=0.3)
+
+
+def test_the_histograms_are_the_mixtures_densities():
+    model = ColourModel.fit(PHOTO, (230, 110, 110, 60))
+    for histogram, mixture in zip(model.histograms, [model.target, model.background], strict=True):
+        densities = np.exp(mixture.log_pdf(BIN_COLOURS))
+        expected = 0.99 * densities / densities.sum() + 0.01 / len(densities)
+        np.testing.assert_allclose(histogram, expected, rtol=1e-5)
 
 
 def test_template_score_is_the_squared_difference():

@@ -249,7 +249,8 @@ class ActiveShapeModel(Saveable):
         (N, 2) array
             The last proposals of `steps`, which keep detail that the modes cannot express.
         """
-        states = list(self.steps(image, start))
+        with one_blas_thread():
+            states = list(self.steps(image, start))
         return states[-1].proposals
 
     def score(self, image: Image, shape: ArrayLike) -> float:

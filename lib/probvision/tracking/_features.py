@@ -25,8 +25,13 @@ def window_features(
     # Two samples for each cell, and a rim for the gradients.
     window = resampled(as_frame(frame), centre, size, 2 * settings.cells + 2)
     features = np.empty((DIRECTIONS + 4, settings.cells, settings.cells), np.float32)
-    weights = settings.colour_feature, settings.posterior_feature
-    grey = _fill_colours(window, posterior, *map(float, weights), features[DIRECTIONS:])
+    grey = _fill_colours(
+        window,
+        posterior,
+        float(settings.colour_feature),
+        float(settings.posterior_feature),
+        features[DIRECTIONS:],
+    )
     _fill_gradients(
         edge_cells(grey),
         _blurring_matrix(settings.cells, settings.cell_blur),
@@ -116,9 +121,7 @@ def _fill_colours(
         samples[1, n] = (red[n] - green[n]) * per_level
         samples[2, n] = (blue[n] - green[n]) * per_level
     for n in range(len(grey)):
-        bins[n] = colour_bin(
-            np.uint8(red[n] + HALF), np.uint8(green[n] + HALF), np.uint8(blue[n] + HALF)
-        )
+        bins[n] = colour_bin(_rounded(red[n]), _rounded(green[n]), _rounded(blue[n]))
     for n in range(len(grey)):
         samples[0, n] = grey[n]
         samples[3, n] = posterior[bins[n]]
@@ -132,6 +135,12 @@ def _fill_colours(
                 total = upper[2 * j] + upper[2 * j + 1] + lower[2 * j] + lower[2 * j + 1]
                 cells[channel, i, j] = weight * total
     return grey.reshape(side, side)
+
+
+@njit(cache=True, inline="always")
+def _rounded(level: float) -> int:
+    """Round by way of 8 bits, which keeps a level in range and lets the loop take many at once."""
+    return int(np.uint8(level + HALF))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats, Image, Seed, as_count, as_floats, set_fields
 from probvision._support.saving import LARGEST, Saveable
+from probvision._support.threads import one_blas_thread
 from probvision.models import GaussianMixture
 from probvision.tracking._boxes import SIZE, as_frame, as_positions, visible_part
 from probvision.tracking._sampling import (
@@ -114,7 +115,8 @@ class ColourModel(Saveable):
     @cached_property
     def histograms(self) -> Floats:
         """The probabilities of 32³ colour bins on the target and on the background, (2, 32³)."""
-        shares = [bin_shares(mixture) for mixture in (self.target, self.background)]
+        with one_blas_thread():
+            shares = [bin_shares(mixture) for mixture in (self.target, self.background)]
         return (1 - self.stray_share) * np.array(shares) + self.stray_share / BINS
 
     @cached_property
