@@ -2,7 +2,9 @@
 
 import os
 import shutil
+from pathlib import Path
 
+import numba
 import pytest
 from hypothesis import HealthCheck, settings
 from playwright.sync_api import sync_playwright
@@ -16,6 +18,11 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+# A compiled loop that left its arrays would not say so. Kernels and commands that the tests start
+# run the loops as users get them. numba's cache cannot tell the two builds apart.
+numba.config.BOUNDSCHECK = 1
+numba.config.CACHE_DIR = str(Path(__file__).parents[1] / "lib/__pycache__/bounds-checked")
 
 
 @pytest.fixture(scope="session", autouse=True)

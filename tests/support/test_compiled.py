@@ -1,35 +1,18 @@
-"""numba does not check bounds, so the tests of the compiled loops run once more with checks on."""
+"""numba does not check bounds by default. Every test in this process runs with checks on."""
 
-import os
-import subprocess
-import sys
-
+import numba
+import numpy as np
 import pytest
 
-from tests.notebook_tools import ROOT
-
-GROUPS = {
-    "detection": ["tests/detection", "tests/models/test_trees.py", "tests/models/test_encoding.py"],
-    "others": [
-        "tests/tracking/test_appearance.py",
-        "tests/tracking/test_likelihoods.py",
-        "tests/tracking/test_tracker.py",
-        "tests/models/test_mrf.py",
-        "tests/shape",
-        "tests/localisation",
-        "tests/curves",
-    ],
-}
+from probvision.detection import _scan
 
 
-@pytest.mark.parametrize("group", GROUPS)
-def test_no_loop_leaves_its_arrays(group, tmp_path):
-    result = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-x", "-p", "no:cacheprovider", *GROUPS[group]],
-        cwd=ROOT,
-        env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
+def test_a_loop_that_leaves_its_array_fails():
+    with pytest.raises(IndexError):
+        numba.njit(lambda values: values[3])(np.zeros(2))
+
+
+def test_the_checked_loops_have_a_cache_of_their_own():
+    loops = [item for item in vars(_scan).values() if numba.extending.is_jitted(item)]
+    assert loops
+    assert all("bounds-checked" in loop.stats.cache_path for loop in loops)
