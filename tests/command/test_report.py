@@ -237,11 +237,11 @@ def test_a_cell_s_stray_tags_stay_in_that_cell():
 @pytest.mark.parametrize(
     ("formula", "parts"),
     [
-        (r"a = 1, \qquad \left( b \right) \leftarrow 2", 3),
-        (r"p(y = 1) = \sum_{i = 1} [a = b] \propto c", 3),
-        (r"a = b \tag{1}", 1),
-        (r"\color{red} a = b", 1),
-        (r"a \not= b := c", 1),
+        (r"a = 1, \qquad \left( b \right) \leftarrow 2", 2),
+        (r"p(y = 1 | x, w) = \sum_{i = 1} [a = b] \propto c", 3),
+        (r"a + b + c + d + e = f \tag{1}", 1),
+        (r"\color{red} a + b = c", 1),
+        (r"a + b + c + d + e \not= f := g", 1),
         (r"\frac{a \qquad b}{c}", 1),
         (r"\left( a \qquad b \right)", 1),
         (r"\begin{aligned} a \qquad b \end{aligned}", 1),

@@ -39,6 +39,7 @@ TEX_OPENING = re.compile(r"[{(\[]|\\begin\b|\\left\b")
 TEX_CLOSING = re.compile(r"[})\]]|\\end\b|\\right\b")
 TEX_GAP = r"\\qquad\b"
 TEX_RELATION = r"(?<=\s)(?=(?:=|\\(?:propto|approx|ge|le)\b)\s)"
+LONE_SYMBOL = len(r"\mathbf{x}_i")  # So little would look lost on a line of its own.
 # These act on all that follows them, or on the whole formula.
 TEX_FAR_REACHING = re.compile(r"\\(tag|color|over|choose|atop|bf|rm|it|sf|tt|cal|\w+style)\b")
 
@@ -182,7 +183,7 @@ class _Renderer(IPythonRenderer):
     def block_math(self, body: str) -> str:
         equations = []
         for equation in _cut(body, TEX_GAP):
-            first, *others = _cut(equation, TEX_RELATION)
+            first, *others = _cut(equation, TEX_RELATION, shortest=LONE_SYMBOL + 1)
             sides = [first, *("{}" + side for side in others)]  # The braces keep a sign's spacing.
             tex = "".join(rf"\[{self.escape_html(side)}\]" for side in sides)
             equations.append(f'<span class="equation">{tex}</span>')
@@ -192,7 +193,7 @@ class _Renderer(IPythonRenderer):
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
 
 
-def _cut(formula: str, pattern: str) -> list[str]:
+def _cut(formula: str, pattern: str, shortest: int = 0) -> list[str]:
     """Cut a formula at each match outside all brackets, so that a narrow screen can stack it."""
     if TEX_FAR_REACHING.search(formula):
         return [formula]
@@ -200,7 +201,8 @@ def _cut(formula: str, pattern: str) -> list[str]:
     start = 0
     for match in re.finditer(pattern, formula):
         part = formula[start : match.start()]
-        if len(TEX_OPENING.findall(part)) == len(TEX_CLOSING.findall(part)):
+        is_whole = len(TEX_OPENING.findall(part)) == len(TEX_CLOSING.findall(part))
+        if is_whole and len(part.strip()) >= shortest:
             parts.append(part)
             start = match.end()
     return [*parts, formula[start:]]
