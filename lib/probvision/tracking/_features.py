@@ -9,11 +9,11 @@ from probvision._support.compiling import njit
 from probvision.image.gradients import DIRECTIONS, edge_cells
 from probvision.image.resampling import sample_grid
 from probvision.tracking._boxes import as_frame
-from probvision.tracking._sampling import BINS, HALF, colour_bin
+from probvision.tracking._sampling import BINS, colour_bin
 from probvision.tracking.settings import TrackerSettings
 
 DARK = 10  # added to each level, so that the colour ratios of black pixels are not noise
-NEGLIGIBLE = 1e-9  # a smaller weight changes nothing, and arithmetic on the tiniest is slow
+NEGLIGIBLE = 1e-30  # a smaller weight changes nothing, and arithmetic on the tiniest is slow
 
 
 def window_features(
@@ -24,7 +24,7 @@ def window_features(
         raise ValueError(f"posterior needs {BINS + 1:,} colour bins, not shape {posterior.shape}")
     # Two samples for each cell, and a rim for the gradients.
     window = resampled(as_frame(frame), centre, size, 2 * settings.cells + 2)
-    features = np.empty((DIRECTIONS + 4, settings.cells, settings.cells), np.float32)
+    features = np.empty((DIRECTIONS + 4, settings.cells, settings.cells))
     grey = _fill_colours(
         window,
         posterior,
@@ -44,13 +44,12 @@ def window_features(
 
 
 def resampled(frame: Image, centre: Floats, size: Floats, samples: int) -> Floats:
-    """Resample a (width, height) window of the frame to (3, samples, samples) float32."""
+    """Resample a (width, height) window of the frame to (3, samples, samples)."""
     steps = _steps(samples)
     across, down = (size / samples).tolist()
     # Each sample mixes pixels half a step apart, so that a large window is averaged.
     spread = max(0.0, across / 4 - 0.5), max(0.0, down / 4 - 0.5)
-    levels = sample_grid(frame, centre[0] + across * steps, centre[1] + down * steps, spread)
-    return levels.astype(np.float32)
+    return sample_grid(frame, centre[0] + across * steps, centre[1] + down * steps, spread)
 
 
 @lru_cache
@@ -59,8 +58,8 @@ def _steps(samples: int) -> Floats:
 
 
 def blur(grids: Floats, sigma: float) -> Floats:
-    """Blur small square grids, of shape (C, side, side), in float32."""
-    return _blur(np.ascontiguousarray(grids, np.float32), _blurring_matrix(grids.shape[-1], sigma))
+    """Blur small square grids, of shape (C, side, side)."""
+    return _blur(np.ascontiguousarray(grids), _blurring_matrix(grids.shape[-1], sigma))
 
 
 @lru_cache
@@ -68,7 +67,7 @@ def _blurring_matrix(side: int, sigma: float) -> Floats:
     cells = np.arange(side)
     weights = np.exp(-0.5 * ((cells[:, None] - cells) / sigma) ** 2)
     weights[weights < NEGLIGIBLE] = 0
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 @njit(cache=True)
@@ -87,16 +86,16 @@ def _fill_gradients(
 ) -> None:
     """Blur the edges, and divide by their strength nearby, which removes the light's effect."""
     gradients = _blur(edges, cell_blur).reshape(DIRECTIONS, -1)
-    energy = np.zeros(gradients.shape[1], np.float32)
+    energy = np.zeros(gradients.shape[1])
     for direction in range(DIRECTIONS):
         for n in range(len(energy)):
             energy[n] += gradients[direction, n] ** 2
     nearby = _blur(energy.reshape(1, len(cell_blur), -1), light_blur).ravel()
-    gains = np.float32(1) / (np.sqrt(nearby) + np.float32(faint))
+    gains = 1 / (np.sqrt(nearby) + faint)
     ratios = cells.reshape(DIRECTIONS, -1)
     for direction in range(DIRECTIONS):
         for n in range(len(energy)):
-            ratios[direction, n] = min(gradients[direction, n] * gains[n], np.float32(cap))
+            ratios[direction, n] = min(gradients[direction, n] * gains[n], cap)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -111,13 +110,13 @@ def _fill_colours(
     red = window[0].ravel()
     green = window[1].ravel()
     blue = window[2].ravel()
-    grey = np.empty(side * side, np.float32)
-    samples = np.empty((4, side * side), np.float32)
+    grey = np.empty(side * side)
+    samples = np.empty((4, side * side))
     bins = np.empty(side * side, np.uint16)
     for n in range(len(grey)):
-        grey[n] = (red[n] + green[n] + blue[n]) * np.float32(1 / (3 * 255))
+        grey[n] = (red[n] + green[n] + blue[n]) / (3 * 255)
     for n in range(len(grey)):
-        per_level = np.float32(2 / (3 * 255)) / (grey[n] + np.float32(DARK / 255))
+        per_level = 2 / (3 * (255 * grey[n] + DARK))
         samples[1, n] = (red[n] - green[n]) * per_level
         samples[2, n] = (blue[n] - green[n]) * per_level
     for n in range(len(grey)):
@@ -127,7 +126,7 @@ def _fill_colours(
         samples[3, n] = posterior[bins[n]]
 
     for channel in range(4):
-        weight = np.float32((posterior_weight if channel == 3 else colour_weight) / 4)
+        weight = (posterior_weight if channel == 3 else colour_weight) / 4
         for i in range(cells.shape[1]):
             upper = samples[channel, (2 * i + 1) * side + 1 :]
             lower = upper[side:]
@@ -140,7 +139,7 @@ def _fill_colours(
 @njit(cache=True, inline="always")
 def _rounded(level: float) -> int:
     """Round by way of 8 bits, which keeps a level in range and lets the loop take many at once."""
-    return int(np.uint8(level + HALF))
+    return int(np.uint8(level + 0.5))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -148,7 +147,7 @@ def centre_and_fade(features: Floats, taper: Floats, fade: Floats) -> None:
     """Subtract from each row its mean, weighted by the taper, and multiply it by `fade`."""
     total = taper.sum()
     for row in range(len(features)):
-        weighted = np.float32(0)
+        weighted = 0.0
         for n in range(len(taper)):
             weighted += taper[n] * features[row, n]
         mean = weighted / total

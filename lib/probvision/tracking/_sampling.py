@@ -66,8 +66,8 @@ def bin_shares(mixture: GaussianMixture) -> Floats:
     log_joint = np.hstack([-precisions.reshape(-1, 9) / 2, linear]) @ _monomials()
     log_joint += constant[:, None]
     log_joint -= log_joint.max()
-    joint = log_joint.clip(min=LEAST_LOG).astype(np.float32)
-    densities = np.exp(joint, out=joint).sum(axis=0).astype(float)
+    log_joint.clip(min=LEAST_LOG, out=log_joint)
+    densities = np.exp(log_joint, out=log_joint).sum(axis=0)
     return densities / densities.sum()
 
 

@@ -128,14 +128,12 @@ class Pattern:
         """
         new = self.fit(frame, box, posterior, self.settings)
         equations = self.equations.towards(
-            new.equations, min(self.settings.pattern_rate * float(trust), 1)
+            new.equations, min(self.settings.pattern_rate * trust, 1)
         )
         return type(self)(equations, new.size, self.settings)
 
 
-@lru_cache
-def _peak_spectrum(cells: int, width: float) -> Spectrum:
-    return peak_spectrum(cells, width).astype(np.complex64)
+_peak_spectrum = lru_cache(peak_spectrum)
 
 
 def _window_around(size: Floats, settings: TrackerSettings) -> Floats:
@@ -154,7 +152,7 @@ def _target_mask(posterior: Floats, sides: Floats, settings: TrackerSettings) ->
     likely = blur(posterior[None], settings.cell_blur)[0] * np.outer(down, across)
     half_the_best = (likely.max() + TINY) / 2
     kept = np.minimum(likely / half_the_best, 1)
-    return (1 - settings.background_fade * (1 - kept)).astype(np.float32)
+    return 1 - settings.background_fade * (1 - kept)
 
 
 def _spectrum(features: Floats, settings: TrackerSettings, mask: Floats | float = 1) -> Spectrum:
@@ -167,4 +165,4 @@ def _spectrum(features: Floats, settings: TrackerSettings, mask: Floats | float 
 @lru_cache
 def _taper(cells: int, power: float) -> Floats:
     arch = np.sin(np.pi * (np.arange(cells) + 0.5) / cells)
-    return (np.outer(arch, arch) ** power).astype(np.float32)
+    return np.outer(arch, arch) ** power
