@@ -37,5 +37,5 @@ def outline_faces(ax: Axes, image: Image, boxes: ArrayLike) -> str:
 
     plots.shapes.shape(ax, faces, datasets.FACE_OUTLINES, "C6", linewidth=1)
     if len(matches) == 1:
-        return f"A face, with a score of {best:.1f}."
+        return f"A face, whose landmarks have a fit score of {best:.1f}."
     return f"The landmarks of a face were found in {len(faces)} of {len(matches)} boxes."

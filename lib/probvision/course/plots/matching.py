@@ -129,8 +129,10 @@ def ratios(ax: Axes, values: Floats, right: Mask, limit: float) -> None:
     limit : float
         The greatest ratio that is kept.
     """
-    edges = np.linspace(0.3, 1, 29).tolist()
-    ax.hist([values[right], values[~right]], edges, color=[RIGHT, WRONG], label=["right", "wrong"])
+    edges = np.linspace(0.3, 1, 29)
+    for chosen, colour, name in [(right, RIGHT, "right"), (~right, WRONG, "wrong")]:
+        counts, _ = np.histogram(values[chosen], edges)
+        ax.stairs(counts, edges, fill=True, color=colour, alpha=0.7, label=name)
     ax.axvline(limit, color="black")
     ax.set(xlabel="nearest distance over its rival's", ylabel="matches")
     ax.legend(loc="upper left")

@@ -331,6 +331,7 @@ def shuffles(ax: Axes, test: GroupTest) -> None:
     ax.stairs(counts, edges, fill=True, color=plots.GREY, label="shuffled")
     ax.axvline(test.explained, color="black", label="real")
     ax.set(xlabel="R² of shape", ylabel="shuffles", title=f"p = {test.p_value:.4f}")
+    ax.locator_params(axis="x", nbins=3)
     ax.set_ymargin(0.4)  # room for the legend
     ax.legend(loc="upper center", ncols=2, columnspacing=0.8, handlelength=1, framealpha=1)
 
