@@ -29,6 +29,7 @@ def check_outputs(path, **environment):
             markers = f"{cell.source} {cell.metadata}".lower()
             assert not re.search("nbval|pytest_validate|raises-exception", markers), "A marker"
     options = ["--nbval", "--nbval-current-env", "-q", "-p", "no:cacheprovider", "--color=no"]
+    options += ["--disable-plugin-autoload", "-p", "nbval", "--assert=plain"]  # a quicker start
     result = subprocess.run(
         [sys.executable, "-m", "pytest", *options, path.name],
         cwd=path.parent,

@@ -147,8 +147,10 @@ def _train(args: Arguments) -> None:
 
 def _test(args: Arguments) -> None:
     """Run the tests. Other options go to pytest."""
-    workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
-    _become("pytest", *workers, *args.others, folder=_checkout())
+    # One more than the cores, since a worker often waits for a kernel or a browser.
+    workers = min((os.process_cpu_count() or 1) + 1, 4)
+    sharing = [f"--numprocesses={workers}", "--dist=worksteal"]
+    _become("pytest", *sharing, *args.others, folder=_checkout())
 
 
 def _bench(args: Arguments) -> None:

@@ -255,7 +255,7 @@ class Stump(Saveable):
         """
         column = values[:, self.feature]
         yes = column == self.threshold if self.is_category else column > self.threshold
-        return np.where(yes, self.if_yes, self.if_no)
+        return self.if_no + yes * (self.if_yes - self.if_no)  # `np.where` takes four times as long
 
 
 class Round(NamedTuple):

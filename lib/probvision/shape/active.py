@@ -229,9 +229,8 @@ class ActiveShapeModel(Saveable):
             for pitches in ACTIVE.bandwidths:  # from wide to narrow
                 bandwidth = pitches * experts.pitch  # in radii of the shape
                 proposals = votes.mean_shift(shape, bandwidth * pose.scale)  # the E-step
-                aligned, shape = self._refit(
-                    proposals, aligned, experts.spread * bandwidth
-                )  # M-step
+                spread = experts.spread * bandwidth
+                aligned, shape = self._refit(proposals, aligned, spread)  # the M-step
             yield LandmarkEstimate(proposals, shape)
 
     def search(self, image: Image, start: ArrayLike) -> Floats:

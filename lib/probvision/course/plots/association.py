@@ -64,7 +64,6 @@ def beliefs(
     ax.plot(*measured.T, ".", color="C1", label="measured")
     ax.plot(*means.T, color="C0", label="mean")
     ax.set(xlim=(50, 270), ylim=(220, 0), aspect="equal", xlabel="x (px)", ylabel="y (px)")
-    ax.legend(loc="lower left")
 
 
 def candidates(ax: Axes, forecast: Normal, blobs: Mapping[str, ArrayLike], ratios: Floats) -> None:
