@@ -16,6 +16,8 @@ MAX_BYTES = 1_600_000
 MACHINE_PATH = re.compile(
     r"(?<![\w.])/(home|Users|root|tmp|var|work|opt|usr)/|\b[A-Z]:\\|site-pack"
 )
+# jsonschema does without this package, which takes over a second to build grammars for addresses.
+PYTEST = "import sys, pytest; sys.modules['rfc3987_syntax'] = None; sys.exit(pytest.main())"
 
 every_notebook = pytest.mark.parametrize("path", REAL_NOTEBOOKS, ids=lambda path: path.stem)
 
@@ -31,7 +33,7 @@ def check_outputs(path, **environment):
     options = ["--nbval", "--nbval-current-env", "-q", "-p", "no:cacheprovider", "--color=no"]
     options += ["--disable-plugin-autoload", "-p", "nbval", "--assert=plain"]  # a quicker start
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", *options, path.name],
+        [sys.executable, "-c", PYTEST, *options, path.name],
         cwd=path.parent,
         env=os.environ | environment,
         capture_output=True,
