@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from probvision._support.arrays import Floats
@@ -35,8 +36,8 @@ def colour(stem: int) -> str:
     return COLOURS[stem % len(COLOURS)]
 
 
-def views(tracings: Sequence[Sequence[ArrayLike]], alt: str) -> Figure:
-    """Show each camera's polylines, with a key to the stems' numbers.
+def views(tracings: Sequence[Sequence[ArrayLike]], alt: str, *, key: bool = True) -> Figure:
+    """Show each camera's polylines.
 
     Parameters
     ----------
@@ -44,20 +45,24 @@ def views(tracings: Sequence[Sequence[ArrayLike]], alt: str) -> Figure:
         For each stem, its pixels in each camera.
     alt : str
         What the figure shows, for a reader who cannot see it.
+    key : bool
+        Whether to give each colour's stem number.
 
     Returns
     -------
     Figure
     """
+    colours = [colour(stem) for stem in range(len(tracings))]
     figure, axes = subplots(1, len(tracings[0]), size=(9, 3.8), sharex=True, sharey=True, alt=alt)
     for view, ax in enumerate(axes):
-        for stem, polylines in enumerate(tracings):
-            x, y = np.transpose(polylines[view])
-            ax.plot(x, y, color=colour(stem), linewidth=1.2, label=stem)
+        polylines = [stem[view] for stem in tracings]
+        ax.add_collection(LineCollection(polylines, colors=colours, linewidths=1.2))
         ax.set(title=f"view {view}", xlabel="x (px)", aspect="equal")
     axes[0].set_ylabel("y (px)")
     axes[0].invert_yaxis()
-    axes[-1].legend(title="stem", loc="center left", bbox_to_anchor=(1, 0.5))
+    if key:
+        entries = [Line2D([], [], color=c, label=str(stem)) for stem, c in enumerate(colours)]
+        axes[-1].legend(handles=entries, title="stem", loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 
 
